@@ -76,7 +76,7 @@ class Lockstep:
         free = {each.variable: value for value, each in self.secrets.items()}
         for secret in self.secrets.values():
             for value in secret.among or ():
-                yield Clause((), _allowed(secret.name, value), Origin("initial", f"has a value for {secret.name}"))
+                yield Clause((), allowed(secret.name, value), Origin("initial", f"has a value for {secret.name}"))
         first, second = self.sides.processes
         pending = [_Path((_Side(first, fixed), _Side(second, free)), Constraints({}))]
         barriers: dict[int, list[_Path]] = {}
@@ -337,7 +337,7 @@ class Lockstep:
         for variable, secret in self.secrets.items():
             if (value := origin.value(variable)) is not variable or variable in used:
                 premises.append(RECEIVED(SECRET(secret.name), value))
-                premises += [_allowed(secret.name, value)] if secret.among else []
+                premises += [allowed(secret.name, value)] if secret.among else []
         return clause._replace(premises=(*clause.premises, *premises))
 
 
@@ -368,7 +368,7 @@ def _nesting(node: pi.Process | None) -> int:
     return depth
 
 
-def _allowed(name: App, value: Term) -> App:
+def allowed(name: App, value: Term) -> App:
     return relation("table", 0)(bundled([SECRET(name), value]))
 
 

@@ -14,12 +14,12 @@ from elench.engine.backends.horn.constraints import NO_MORE
 from elench.engine.backends.horn.prover import Approach, Prover
 from elench.engine.backends.horn.question import NOTHING, Question
 from elench.engine.backends.horn.saturation import Store
-from elench.engine.backends.horn.selection import Format
+from elench.engine.backends.horn.selection import PUT_OFF, Format
 from elench.engine.backends.horn.simplify import Simplifier
 from elench.engine.backends.horn.variants import Variants
 from elench.engine.clauses.attacker import phases_of
 from elench.engine.clauses.clause import RECEIVED, RELATIONS, Clause, Origin, relation
-from elench.engine.clauses.lockstep import Lockstep
+from elench.engine.clauses.lockstep import Lockstep, allowed
 from elench.engine.clauses.paired import BAD, SECRET, computing_clauses, guessing_clauses, network_clauses
 from elench.engine.clauses.pairing import Pairing
 from elench.engine.model import process as pi
@@ -89,6 +89,10 @@ class Comparer(Prover):
         return simplifier
 
     def _formats(self) -> Iterator[Format]:
+        # Trying each listed value of each strong secret would multiply the clauses, so it is left until `bad`.
+        for secret in self.sides.secrets:
+            value = Var("value")
+            yield Format(allowed(secret.name, value), (value,), PUT_OFF)
         for format in super()._formats():
             yield format
             if format.fact.head in RELATIONS:

@@ -11,6 +11,7 @@ from heapq import heappop, heappush
 from itertools import count
 
 from elench.engine.backends.horn.clause import Horn
+from elench.engine.backends.horn.dormancy import Dormancy
 from elench.engine.backends.horn.index import Index
 from elench.engine.backends.horn.redundancy import Redundancy
 from elench.engine.backends.horn.resolution import Resolution
@@ -23,8 +24,8 @@ from elench.engine.terms.term import App, Term
 class Store:
     """Clauses of which none subsumes another, and a queue of those that wait to join them, lightest first."""
 
-    def __init__(self, subsumption: Subsumption) -> None:
-        self.subsumption = subsumption
+    def __init__(self, subsumption: Subsumption, dormancy: Dormancy) -> None:
+        self.subsumption, self.dormancy = subsumption, dormancy
         self.clauses: list[Horn] = []
         self.queue: list[tuple[float, int, Horn]] = []
         self._index: Index[Horn] = Index(subsumption.variants.loose)
@@ -36,9 +37,11 @@ class Store:
             heappush(self.queue, (-1 if ahead else _weight(clause, age), age, clause))
 
     def pop(self) -> Horn | None:
-        """The next clause, unless it is not needed: because it is subsumed, or because one of its parents now is."""
+        """The next clause, unless it is dormant, or is subsumed, or one of its parents now is."""
         weight, _, clause = heappop(self.queue)
         if weight >= 0 and len(clause.parents) == 2 and not (clause.parents[0].alive and clause.parents[1].alive):
+            return None
+        if self.dormancy.holds_back(clause):
             return None
         self.subsumption.prepare(clause)
         missing, subsumes = ~clause.features, self.subsumption.subsumes
@@ -63,11 +66,12 @@ def _weight(clause: Horn, age: int) -> float:
 class Saturation:
     def __init__(self, resolution: Resolution, selection: Selection) -> None:
         self.resolution, self.selection, self.simplifier = resolution, selection, resolution.simplifier
-        self.store = Store(self.simplifier.subsumption)
         self.redundancy = Redundancy(self.simplifier)
         self.refuting: list[Horn] = []  # solved, and concluding `bad`: kept apart, so that one does not hide the rest
         self._solved: Index[Horn] = Index(self.simplifier.variants.loose)
         self._unsolved: Index[Horn] = Index(self.simplifier.variants.loose)
+        self.dormancy = Dormancy(self.simplifier, self._solved)
+        self.store = Store(self.simplifier.subsumption, self.dormancy)
 
     def run(self) -> Iterator[None]:
         """Yields after each clause, so that the caller can share out its time."""
@@ -101,6 +105,7 @@ class Saturation:
         """Let later premises resolve with the clause's conclusion."""
         keys = self._keys(clause.conclusion, False)
         clause.bits += [(self._solved.remove, self._solved.add(key, clause)) for key in keys]
+        self.store.push(self.dormancy.woken(clause))
         return keys
 
     def resolvents(self, clause: Horn, fact: App, extra: int = 0) -> list[Horn]:

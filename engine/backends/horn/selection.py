@@ -18,6 +18,7 @@ from elench.engine.terms.matching import Matcher
 from elench.engine.terms.term import App, Kind, Term, Var, substitute, variables
 
 LOOP = -5000
+PUT_OFF = -1  # avoided, except in a clause that concludes `bad`
 
 
 class Format(NamedTuple):
@@ -95,6 +96,8 @@ class Selection:
         """A solved clause that concludes a bare variable would resolve with everything, so any premise is better."""
         if self.simplifier.is_bare(conclusion):
             return 2 * LOOP
+        if conclusion is BAD:
+            return PUT_OFF - 1
         return min(self._weight(conclusion), 0) if self.formats and conclusion.head is not GOAL else 0
 
     def _urgency(self, fact: App) -> int:

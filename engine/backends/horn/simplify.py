@@ -97,12 +97,12 @@ class Simplifier:
         """The fact is a premise, in its own phase or an earlier one."""
         if fact.head not in self.knowing:
             return fact in premises
-        return self._is_free(fact) or any(head.of(fact.args) in premises for head in self._earlier[fact.head])
+        return self.is_free(fact) or any(head.of(fact.args) in premises for head in self._earlier[fact.head])
 
-    def _is_free(self, fact: App) -> bool:
+    def is_free(self, fact: App) -> bool:
         return fact.head in self.knowing and fact.args[0] is fact.args[-1] and self.is_public(fact.args[0])
 
-    def _fields(self, fact: App) -> list[App] | None:
+    def fields(self, fact: App) -> list[App] | None:
         """If the attacker has public data, of one shape in each world, the facts that it has each field."""
         one, other = fact.args[0], fact.args[-1]
         if fact.head in self.knowing and type(one) is App and type(other) is App and one.head is other.head:
@@ -116,9 +116,9 @@ class Simplifier:
             found: tuple[App, ...] | None = (fact,)
             if self.variants.is_reducible(fact) or any(self._is_secret(each, fact) for each in self.secrets):
                 found = None
-            elif self._is_free(fact):
+            elif self.is_free(fact):
                 found = ()
-            elif fact.head in self.knowing and (fields := self._fields(fact)) is not None:
+            elif fact.head in self.knowing and (fields := self.fields(fact)) is not None:
                 inner = [*map(self.pieces, fields)]
                 found = None if None in inner else tuple(dict.fromkeys(each for part in inner for each in part or ()))
             self._pieces[fact] = found
@@ -205,7 +205,7 @@ class Simplifier:
         conclusion = draft.conclusion
         if self.is_given(conclusion, draft.premises):
             return
-        if conclusion.head in self.knowing and (fields := self._fields(conclusion)) is not None:
+        if conclusion.head in self.knowing and (fields := self.fields(conclusion)) is not None:
             for field in fields:
                 piece = draft._replace(conclusion=field)
                 yield from self.simplified(piece) if self.sums.sum_of(field.args[0]) else self._finished(piece)
