@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
-from elench.engine.backends.horn.syntactic import Bindings, Change, applied, instantiation, mask_of
+from elench.engine.backends.horn.syntactic import Bindings, Change, instantiation, mask_of
 from elench.engine.clauses.clause import Clause
 from elench.engine.terms.term import App, Kind, Symbol, Term, substitute, variables
 
@@ -49,10 +49,9 @@ class Draft(NamedTuple):
     def changed(self, change: Change) -> Draft:
         premises: Premises = {}
         for fact, mark in self.premises.items():
-            fact = applied(change, fact)
+            fact = change(fact)
             premises[fact] = premises.get(fact, 0) | mark
-        conclusion = applied(change, self.conclusion)
-        constraints = tuple([applied(change, fact) for fact in self.constraints])
+        conclusion, constraints = change(self.conclusion), tuple(map(change, self.constraints))
         return Draft(premises, conclusion, constraints, self.passenger and change(self.passenger))
 
     def bound(self, bindings: Bindings, typed: bool) -> Draft:
@@ -81,6 +80,7 @@ class Horn:
         "constraints",
         "features",
         "inference",
+        "mask",
         "ordered",
         "parents",
         "premises",
@@ -94,6 +94,7 @@ class Horn:
     ) -> None:
         self.premises, self.conclusion, self.constraints = draft.premises, draft.conclusion, draft.constraints
         self.inference, self.parents, self.source = inference, parents, source
+        self.mask = draft.mask()
         self.selected: App | None = None
         self.alive = True
         self.unfolded: int = max([parent.unfolded for parent in parents], default=0)  # avoided premises resolved so far

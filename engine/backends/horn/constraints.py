@@ -13,7 +13,7 @@ from elench.engine.backends.horn.syntactic import Bindings, unify
 from elench.engine.clauses.clause import bundled
 from elench.engine.model.query import Comparison
 from elench.engine.symbolic.constraints import Differ, Solver
-from elench.engine.terms.term import ZERO, App, Kind, Symbol, Term, Var, offset_of, plus, substitute, variables
+from elench.engine.terms.term import ZERO, App, Kind, Symbol, Term, Var, offset_of, plus, renaming, substitute, variables
 from elench.engine.terms.theory import Theory
 from elench.engine.terms.unify import Pair, Unifier, resolved
 
@@ -52,29 +52,34 @@ class Constraining:
         self.theory = theory
         self._solver = Solver(Unifier(theory, split_sums=False))
         self._forms: dict[App, tuple[App, ...] | None] = {}
+        self._openings: dict[Term, Term] = {}
+        self._universals: frozenset[Var] = frozenset()
         self._solved: dict[tuple[App, ...], Solved | None] = {}
         self._bounds: dict[tuple[App, ...], Bounds] = {}
         self._entailed: dict[tuple[tuple[App, ...], App], bool] = {}
 
     def differ_fact(self, differ: Differ) -> App:
+        fact = DIFFER(*(bundled([pair[side] for pair in differ.pairs]) for side in (0, 1)))
+        if not differ.universal:
+            return fact
         used = [each for each in variables(side for pair in differ.pairs for side in pair) if each in differ.universal]
         marks = {each: any_value(at, each.type if self.theory.typed else None) for at, each in enumerate(used)}
-        sides = (bundled([substitute(pair[side], marks) for pair in differ.pairs]) for side in (0, 1))
-        return DIFFER(*sides)
+        return DIFFER(*(substitute(side, marks) for side in fact.args))
 
     def _opened(self, fact: App) -> Differ:
-        marks: dict[Term, Var] = {}
+        left, right = map(self._with_universals, fact.args)
+        return Differ(((left, right),), self._universals)
 
-        def visit(term: Term) -> Term:
-            if term not in done:
-                if isinstance(term, App) and term.head.tag == ANY:
-                    done[term] = marks[term] = Var("any", term.type)
-                else:
-                    done[term] = term if isinstance(term, Var) else term.head.of(tuple(map(visit, term.args)))
-            return done[term]
-
-        done: dict[Term, Term] = {}
-        return Differ(((visit(fact.args[0]), visit(fact.args[1])),), frozenset(marks.values()))
+    def _with_universals(self, term: Term) -> Term:
+        if isinstance(term, Var):
+            return term
+        if term not in self._openings:
+            if term.head.tag == ANY:
+                self._openings[term] = variable = Var("any", term.type)
+                self._universals |= {variable}
+            else:
+                self._openings[term] = term.head.of(tuple(map(self._with_universals, term.args)))
+        return self._openings[term]
 
     def forms(self, fact: App) -> tuple[App, ...] | None:
         """A disequality in solved form. None if it is false."""
@@ -144,7 +149,9 @@ class Constraining:
         """The facts cannot hold where the two sides of the form are equal."""
         if not facts:
             return False
-        ((left, right),), _ = self._opened(form)
+        # In the facts these must be free, and so other than the variables that stand for universal ones there.
+        apart = renaming(self._opened(form).universal)
+        left, right = (substitute(self._with_universals(side), apart) for side in form.args)
         assert isinstance(left, App)
         bindings: Bindings = {}
         if not all(isinstance(arg, Var) for arg in left.args) or not unify(left, right, bindings):

@@ -5,13 +5,16 @@ It returns candidates: repeated variables and deep positions are not checked.
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterator
+from collections.abc import Container
+from itertools import compress
 from typing import Generic, TypeVar
 
 from elench.engine.terms.term import Kind, Symbol, Term, Var
 
 Entry = TypeVar("Entry")
 DEPTH = 7
+SPARSE = 16  # with fewer than one entry in this many, it is quicker to visit only those
+_TRUTHS = bytes.maketrans(b"01", b"\0\1")
 
 
 class _Branch:
@@ -59,8 +62,11 @@ class Index(Generic[Entry]):
             stops = depth == 0 or term.head.kind is Kind.FRESH
             branch = position.branches[term.head] = _Branch(0 if stops else len(term.args))
         branch.entries |= bit
-        for inner, arg in zip(branch.args, term.args, strict=False):
-            self._insert(inner, arg, bit, depth - 1)
+        for inner, arg in zip(branch.args, term.args):  # noqa: B905
+            if type(arg) is Var:
+                inner.variables |= bit
+            else:
+                self._insert(inner, arg, bit, depth - 1)
 
     def unifiable(self, term: Term) -> list[Entry]:
         return self._listed(self._select(self._root, term, self._alive, True, True))
@@ -82,16 +88,18 @@ class Index(Generic[Entry]):
             for inner, arg in zip(branch.args, term.args):  # noqa: B905
                 if not found:
                     break
-                found = self._select(inner, arg, found, stored, asked)
+                if type(arg) is not Var:
+                    found = self._select(inner, arg, found, stored, asked)
+                elif not asked:
+                    found &= inner.variables
         return found | among & position.variables if stored and position.variables else found
 
     def _listed(self, bits: int) -> list[Entry]:
-        return [self._entries[at] for at in _positions(bits)] if bits else []
-
-
-def _positions(bits: int) -> Iterator[int]:
-    digits = bin(bits)[:1:-1]
-    at = digits.find("1")
-    while at >= 0:
-        yield at
-        at = digits.find("1", at + 1)
+        entries, found = self._entries, []
+        if bits.bit_count() * SPARSE > bits.bit_length():
+            return list(compress(entries, bin(bits)[:1:-1].encode().translate(_TRUTHS)))
+        while bits:
+            at = bits.bit_length() - 1
+            found.append(entries[at])
+            bits ^= 1 << at
+        return found[::-1]

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from elench.engine.backends.horn.clause import GOAL, SEEN, Draft, earlier_than
 from elench.engine.backends.horn.constraints import Constraining, comparison_fact
-from elench.engine.backends.horn.syntactic import Matched, applied, image, match, undo
+from elench.engine.backends.horn.syntactic import Matched, image, match, undo
 from elench.engine.backends.horn.variants import Variants
 from elench.engine.clauses.attacker import goal_fact
 from elench.engine.clauses.clause import HAPPENED, RAISED, RELATIONS, SOMEWHERE, Abstraction, bundled
@@ -147,7 +147,7 @@ class Lawyer:
         )
 
     def _follows(self, constraint: App, draft: Draft, matched: Matched) -> bool:
-        return self.constraining.entails(draft.constraints, applied(lambda term: image(term, matched), constraint))
+        return self.constraining.entails(draft.constraints, image(constraint, matched))
 
     def _holds(self, alternative: Alternative, held: list[tuple[App, App]], draft: Draft, matched: Matched) -> bool:
         for extended, _ in self._matches(
@@ -170,12 +170,8 @@ class Lawyer:
         cases = []
         for facts, equal, constraints in law.alternatives:
             # What holds by the time of the conclusion need not hold before it, as a premise must.
-            added = {
-                applied(lambda term: image(term, matched), fact): mark
-                for fact in facts
-                if all(each in draft.premises for each in used)
-            }
-            more = tuple(applied(lambda term: image(term, matched), each) for each in constraints)
+            added = {image(fact, matched): mark for fact in facts if all(each in draft.premises for each in used)}
+            more = tuple(image(each, matched) for each in constraints)
             premises = added | {fact: its | added.get(fact, 0) for fact, its in draft.premises.items()}
             extended = draft._replace(premises=premises, constraints=draft.constraints + more)
             for bindings in self.variants.unifiers(

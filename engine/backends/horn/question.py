@@ -10,7 +10,7 @@ from elench.engine.backends.horn.conclusion import Conclusion, Way, arguments, s
 from elench.engine.backends.horn.constraints import DIFFER, comparison_fact
 from elench.engine.backends.horn.resolution import carried
 from elench.engine.backends.horn.saturation import Saturation, Store
-from elench.engine.backends.horn.syntactic import applied, away
+from elench.engine.backends.horn.syntactic import away
 from elench.engine.clauses.clause import HAPPENED, RAISED, Abstraction, Clause, Origin, bundled
 from elench.engine.clauses.goals import event_of, premise_fact
 from elench.engine.model.query import NEVER, Comparison, Correspondence, Fact, leaves
@@ -164,7 +164,7 @@ class Question:
                 (*clause.constraints, *apart.constraints, DIFFER(*owners)),
                 carried(clause, its_clause) if traced else None,
             )
-            unifiers = self.simplifier.variants.unifiers([(applied(away, its_event), event)])
+            unifiers = self.simplifier.variants.unifiers([(away(its_event), event)])
             return [
                 each
                 for found in unifiers

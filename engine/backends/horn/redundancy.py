@@ -61,7 +61,6 @@ class Redundancy:
             return False
         for each in built:
             instance = image(each, matched)
-            assert isinstance(instance, App)
             if any(arg not in matched for arg in each.args) or not self._follows(
                 instance, premises, constraints, answers
             ):

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from functools import partial
+from functools import lru_cache, partial
 
 from elench.engine.backends.horn.clause import Draft, Horn, Inference, strictly
 from elench.engine.backends.horn.constraints import comparison_fact
 from elench.engine.backends.horn.simplify import Simplifier
-from elench.engine.backends.horn.syntactic import Bindings, applied, away, instantiation, mask_of, unify
+from elench.engine.backends.horn.syntactic import Bindings, away, instantiation, unify
 from elench.engine.clauses.clause import Clause, bundled
 from elench.engine.terms.term import App, Term, Var, substitute, variables
 from elench.engine.terms.unify import resolved
+
+
+REMEMBERED = 20_000  # pairs of a premise and a conclusion
 
 
 def source_variables(clause: Clause) -> list[Var]:
@@ -32,6 +34,7 @@ class Resolution:
     def __init__(self, simplifier: Simplifier) -> None:
         self.simplifier, self.variants, self.sums = simplifier, simplifier.variants, simplifier.sums
         self.typed = simplifier.typed
+        self._unifiers = lru_cache(REMEMBERED)(self._unified)  # many clauses select the same fact
 
     def inferred(self, inference: Inference, parents: tuple[Horn, ...], source: Clause | None = None) -> list[Horn]:
         return [Horn(draft, inference, parents, source) for draft in inference(False)]
@@ -72,42 +75,39 @@ class Resolution:
 
     def _resolved(self, clause: Horn, fact: App, solved: Horn, extra: int, traced: bool) -> list[Draft]:
         drafts = []
-        for bindings, left in self._unifiers(fact, applied(away, solved.conclusion)):
-            passenger = carried(clause, solved) if traced else None
-            change = instantiation(bindings, mask_of(clause.terms()), self.typed)
+        for bindings, left in self._unifiers(fact, away(solved.conclusion)):
+            change = instantiation(bindings, clause.mask, self.typed)
             premises: dict[App, int] = {}
             for each, mark in clause.premises.items():
                 if each is not fact:
-                    parts = [(each, mark)]
-                else:
-                    parts = [(applied(away, part), strictly(mark) | extra) for part in solved.premises]
-                    parts += [(fact.head(left), mark)] if left else []
-                for part, its in parts:
-                    part = applied(change, part)
-                    premises[part] = premises.get(part, 0) | its
-            conclusion = applied(change, clause.conclusion)
-            constraints = tuple(
-                [
-                    applied(change, each)
-                    for each in (*clause.constraints, *(applied(away, each) for each in solved.constraints))
-                ]
-            )
-            drafts += self.simplifier.simplified(
-                Draft(premises, conclusion, constraints, passenger and change(passenger))
-            )
+                    each = change(each)
+                    premises[each] = premises.get(each, 0) | mark
+                    continue
+                earlier = strictly(mark) | extra
+                for part in solved.premises:
+                    part = change(away(part))
+                    premises[part] = premises.get(part, 0) | earlier
+                if left:
+                    part = change(fact.head(left))
+                    premises[part] = premises.get(part, 0) | mark
+            conclusion = change(clause.conclusion)
+            constraints = tuple(map(change, (*clause.constraints, *map(away, solved.constraints))))
+            passenger = change(carried(clause, solved)) if traced else None
+            drafts += self.simplifier.simplified(Draft(premises, conclusion, constraints, passenger))
         return drafts
 
-    def _unifiers(self, fact: App, conclusion: App) -> Iterator[tuple[Bindings, Term | None]]:
+    def _unified(self, fact: App, conclusion: App) -> list[tuple[Bindings, Term | None]]:
+        """Each unifier, with the rest of a sum that is still to be derived."""
         if not self.variants.loose:
             bindings: Bindings = {}
-            if unify(conclusion, fact, bindings):
-                yield bindings, None
-            return
+            return [(bindings, None)] if unify(conclusion, fact, bindings) else []
+        found: list[tuple[Bindings, Term | None]] = []
         summed = self.sums.open and fact.head in self.simplifier.knowing
         if summed:
-            yield from self.sums.subtractions(fact.args[0], conclusion.args[0])
+            found += self.sums.subtractions(fact.args[0], conclusion.args[0])
         if not (summed and (self.sums.sum_of(fact.args[0]) or self.sums.sum_of(conclusion.args[0]))):
-            yield from ((each, None) for each in self.variants.unifiers([(conclusion, fact)]))
+            found += ((each, None) for each in self.variants.unifiers([(conclusion, fact)]))
+        return found
 
     def cancelled(self, clause: Horn, fact: App) -> list[Horn]:
         """The instances in which two summands of the premise cancel."""

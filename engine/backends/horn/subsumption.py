@@ -12,7 +12,7 @@ from zlib import crc32
 
 from elench.engine.backends.horn.clause import Horn
 from elench.engine.backends.horn.constraints import Constraining
-from elench.engine.backends.horn.syntactic import Matched, applied, away, image, match, undo
+from elench.engine.backends.horn.syntactic import Matched, away, image, match, undo
 from elench.engine.backends.horn.variants import Variants
 from elench.engine.terms.matching import Matcher
 from elench.engine.terms.term import App, Kind, Symbol, Term, Var
@@ -142,13 +142,11 @@ class Subsumption:
         return (*[pair for pair in own.items() if type(pair[0]) is Var], (fact, other))
 
     def _follows(self, constraint: App, known: tuple[App, ...], matched: Matched) -> bool:
-        instance = image(constraint, matched)
-        assert isinstance(instance, App)
-        return self.constraining.entails(known, instance)
+        return self.constraining.entails(known, image(constraint, matched))
 
     def _subsumes_modulo(self, general: Horn, specific: Horn) -> bool:
         # The matcher takes any variable that it has no value for as its own, so the two clauses are kept apart.
-        apart = {fact: applied(away, fact) for fact in (*general.ordered, general.conclusion, *general.constraints)}
+        apart = {fact: away(fact) for fact in (*general.ordered, general.conclusion, *general.constraints)}
         matcher = Matcher(self.variants.kept)
         self._budget = MODULO_STEPS
 

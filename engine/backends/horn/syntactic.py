@@ -6,9 +6,9 @@ substitution leaves it alone. To keep two clauses apart, one of them is copied o
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cache
-from typing import TypeAlias
+from typing import Protocol, TypeAlias, cast, overload
 
 from elench.engine.terms.term import App, Term, Var
 from elench.engine.terms.theory import Undecided
@@ -19,7 +19,15 @@ FOREIGN = HOME << 1 | 1  # the away variables, and those that no prover has numb
 
 Bindings: TypeAlias = dict[Var, Term]
 Matched: TypeAlias = dict[Term, Term]  # also holds the applications matched so far, since terms share their parts
-Change: TypeAlias = Callable[[Term], Term]
+
+
+class Change(Protocol):
+    """A substitution, which leaves an application an application."""
+
+    @overload
+    def __call__(self, term: App, /) -> App: ...
+    @overload
+    def __call__(self, term: Term, /) -> Term: ...
 
 
 @cache
@@ -36,13 +44,15 @@ def mask_of(terms: Iterable[Term]) -> int:
     return mask
 
 
-@cache
-def away(term: Term) -> Term:
+def _away(term: Term) -> Term:
     if not term.mask:
         return term
     if isinstance(term, Var):
         return numbered(term.mask << 1, term.type)
     return term.head.of(tuple([away(arg) for arg in term.args]))
+
+
+away = cast(Change, cache(_away))
 
 
 def instantiation(bindings: Bindings, taken: int, typed: bool) -> Change:
@@ -57,11 +67,14 @@ def instantiation(bindings: Bindings, taken: int, typed: bool) -> Change:
         nonlocal free, reach
         if not term.mask & moved:
             return term
-        result = done.get(term)
-        if result is not None:
-            return result
+        if term in done:
+            return done[term]
+        result: Term
         if type(term) is App:
-            args = tuple([change(arg) if arg.mask & moved else arg for arg in term.args])
+            parts = []
+            for arg in term.args:  # a comprehension would cost a call of its own
+                parts.append((done.get(arg) or change(arg)) if arg.mask & moved else arg)
+            args = tuple(parts)
             result = term.head.instances.get(args) or term.head.of(args)
         elif term in bindings:
             result = change(bindings[term])
@@ -76,7 +89,7 @@ def instantiation(bindings: Bindings, taken: int, typed: bool) -> Change:
         done[term] = result
         return result
 
-    return change
+    return cast(Change, change)
 
 
 def unify(left: Term, right: Term, bindings: Bindings) -> bool:
@@ -132,16 +145,17 @@ def match(pattern: Term, term: Term, matched: Matched) -> bool:
     """Extend `matched`. On failure it may have grown; `undo` takes that back."""
     if not pattern.mask:
         return pattern is term
-    known = matched.get(pattern)
-    if known is not None:
-        return known is term
+    if pattern in matched:
+        return matched[pattern] is term
     if type(pattern) is App:
         if type(term) is not App or pattern.head is not term.head or pattern.size > term.size:
             return False
-        if len(pattern.args) != len(term.args):
+        parts, others = pattern.args, term.args
+        if len(parts) != len(others):
             return False
-        for part, other in zip(pattern.args, term.args):  # noqa: B905
-            if not match(part, other, matched):
+        for part, other in zip(parts, others):  # noqa: B905
+            known = matched.get(part) if part.mask else part
+            if known is not other and (known is not None or not match(part, other, matched)):
                 return False
     elif pattern.type and pattern.type != term.type:
         return False
@@ -154,6 +168,10 @@ def undo(matched: Matched, size: int) -> None:
         matched.popitem()
 
 
+@overload
+def image(pattern: App, matched: Matched) -> App: ...
+@overload
+def image(pattern: Term, matched: Matched) -> Term: ...
 def image(pattern: Term, matched: Matched) -> Term:
     """The pattern with its matched variables replaced, all at once."""
     known = matched.get(pattern)
@@ -162,9 +180,3 @@ def image(pattern: Term, matched: Matched) -> Term:
     if not pattern.mask or isinstance(pattern, Var):
         return pattern
     return pattern.head.of(tuple([image(arg, matched) for arg in pattern.args]))
-
-
-def applied(change: Change, fact: App) -> App:
-    result = change(fact)
-    assert isinstance(result, App)
-    return result
