@@ -53,7 +53,10 @@ class Ledger:
             return
         if reason.cause == "done":
             reason = Reason(reason.backend, "not-applicable", "gave no answer")
-        self._reasons.setdefault(reason.backend, reason)
+        own = self._reasons.setdefault(reason.backend, reason)
+        if own.cause == "diverges" and reason.cause in ("memory", "crash", "interrupted"):
+            # That was a report of its progress, and more time would not have helped.
+            self._reasons[reason.backend] = reason._replace(text=f"{reason.text}; {own.text}", details=own.details)
 
     def answer(self, seconds: float) -> Answer:
         if self._attacked:

@@ -17,17 +17,22 @@ ENTRY_POINTS = "elench.backends"
 
 
 class Backend(NamedTuple):
-    """`module` has `search(job)`. `niceness` applies when there are more back ends than cores."""
+    """`module` has `search(job)`. The rest applies when there are more back ends than cores.
+
+    One that `leads` settles most queries by itself, so while it does well, the others start after their `delay`.
+    """
 
     name: str
     module: str
     niceness: int = 0
+    leads: bool = False
+    delay: float = 0.0
 
 
 _BUILT_IN = (
-    Backend("horn", "elench.engine.backends.horn.search"),
-    Backend("asp", "elench.engine.backends.asp.search", niceness=2),
-    Backend("z3", "elench.engine.backends.z3.search", niceness=8),
+    Backend("horn", "elench.engine.backends.horn.search", leads=True),
+    Backend("asp", "elench.engine.backends.asp.search", niceness=2, delay=0.8),
+    Backend("z3", "elench.engine.backends.z3.search", niceness=8, delay=1.6),
 )
 _EXTERNAL = (
     Backend("proverif", "elench.engine.backends.proverif.search"),

@@ -38,6 +38,14 @@ class Activity(NamedTuple):
     text: str
 
 
+class _Reserve(NamedTuple):
+    """A back end that has yet to start."""
+
+    backend: Backend
+    limits: Limits
+    due: float
+
+
 # A `Result` comes when a query is settled, and again if its answer improves.
 Event: TypeAlias = Result | Activity | Notice
 Listener: TypeAlias = Callable[[Event], None]
@@ -105,11 +113,12 @@ class _Portfolio:
         if not self.queries:
             self.notices.append(Notice("no-query", "the model has no query, so nothing was verified"))
         self.crashes: list[Crash] = []
-        self.interrupted = False
+        self.interrupted = self.in_trouble = False
         self.wire = Wire(problem)
         self.settlers = mmap.mmap(-1, len(self.queries) + 1)  # 0, or the number of the back end that settled the query
         self.selector = selectors.DefaultSelector()
         self.running: list[Worker] = []
+        self.reserves: list[_Reserve] = []
         self.successful: set[str] = set()
 
     def seconds(self) -> float:
@@ -119,11 +128,21 @@ class _Portfolio:
         for notice in self.notices:
             self.listener(notice)
         crowded = len(backends) > _cores()
+        staged = crowded and not self.options.exhaustive and any(backend.leads for backend in backends)
         for backend in backends if self.searchable else ():
+            delay = min(backend.delay, (self.deadline - time.monotonic()) / 8) if staged else 0
+            limits = Limits(memory, backend.niceness if crowded else 0)
+            self.reserves.append(_Reserve(backend, limits, time.monotonic() + delay))
+
+    def _call_up(self) -> None:
+        """Start the back ends that are due. All are, once another has given up a query or has ended."""
+        for reserve in [each for each in self.reserves if self.in_trouble or each.due <= time.monotonic()]:
+            self.reserves.remove(reserve)
+            backend = reserve.backend
             job = Job(self.problem, tuple(self.searchable), self.options.sessions, self.deadline, self._wanted(backend))
             job = job._replace(programs=dict(self.options.programs))
             try:
-                worker = Worker(backend, job, self.wire, Limits(memory, backend.niceness if crowded else 0))
+                worker = Worker(backend, job, self.wire, reserve.limits)
             except OSError as error:
                 self._close(backend.name, Ended("unavailable", f"could not be started: {error.strerror}"))
                 continue
@@ -140,10 +159,12 @@ class _Portfolio:
 
     def attend(self, cancelled: Callable[[], bool]) -> None:
         end = self.deadline
-        while self.running and (left := end - time.monotonic()) > 0:
+        self._call_up()
+        while (self.running or self.reserves) and (left := end - time.monotonic()) > 0:
             if cancelled():
                 self.interrupted = True
                 break
+            self._call_up()
             self._read(min(left, _POLL))
             if not self.options.exhaustive and all(self.settlers[index] for index in self.searchable):
                 end = min(end, time.monotonic() + GRACE)
@@ -151,10 +172,16 @@ class _Portfolio:
                 for worker in [each for each in self.running if each.name not in self.successful]:
                     self._retire(worker)
                     self._close(worker.name, _UNNEEDED)
+                self._dismiss(_UNNEEDED)
         self._read(0)
         cut_short = Ended("interrupted", "was interrupted") if self.interrupted else Ended("time", "ran out of time")
         for worker in self.running:
             self._close(worker.name, _UNNEEDED if end < self.deadline and not self.interrupted else cut_short)
+        self._dismiss(cut_short)
+
+    def _dismiss(self, ended: Ended) -> None:
+        while self.reserves:
+            self._close(self.reserves.pop(0).backend.name, ended)
 
     def _read(self, timeout: float) -> None:
         for key, _ in self.selector.select(timeout):
@@ -207,6 +234,7 @@ class _Portfolio:
         if isinstance(finding, Proof):
             own.proof(backend, self.seconds(), finding)
             return ledger.proof(backend, self.seconds(), finding)
+        self.in_trouble |= isinstance(finding, GaveUp) and finding.cause != "diverges"
         for each in ledger, own:
             if isinstance(finding, Searched):
                 each.searched(backend, self.seconds(), finding)
@@ -215,6 +243,7 @@ class _Portfolio:
         return False
 
     def _close(self, backend: str, ended: Ended) -> None:
+        self.in_trouble = True
         if ended.cause == "crash":
             self.crashes.append(Crash(backend, ended.reason, ended.details))
         for index in self.searchable:

@@ -30,13 +30,18 @@ PATIENCE = 120  # seconds; only a failing test waits this long
 
 @pytest.fixture
 def run(monkeypatch):
-    def run(*searches, model=MODEL, queries=(0,), timeout=PATIENCE, problem=None, **settings):
+    def run(*searches, model=MODEL, queries=(0,), timeout=PATIENCE, problem=None, staged=False, **settings):
         backends = []
+        if staged:
+            monkeypatch.setattr(runner, "_cores", lambda: 1)
+            timeout *= 100
         for search in searches:
             module = ModuleType(f"stand_in_{search.__name__}")
             module.search = search
             monkeypatch.setitem(sys.modules, module.__name__, module)
             backends.append(Backend(search.__name__, module.__name__))
+            if staged:
+                backends[-1] = backends[-1]._replace(leads=len(backends) == 1, delay=timeout * (len(backends) > 1))
         options = Options(timeout=timeout, queries=queries)
         return deeply(lambda: verify(problem or problem_of(model), options, backends=backends, **settings))
 
@@ -74,6 +79,31 @@ def test_an_attack_ends_the_other_back_ends(run):
     report = run(hangs, attacks)
     assert (report.results[0].answer.verdict, report.results[0].answer.backend) == ("attack", "attacks")
     assert status_of(report) == 1
+
+
+def test_a_back_end_in_reserve_never_starts_if_the_leader_settles_everything(run):
+    report = run(proves, attacks, staged=True)
+    assert [each.answer.verdict for each in report.opinions] == ["proved", "unknown"]
+    assert report.opinions[1].answer.reasons[0].cause == "unneeded"
+
+
+def test_a_back_end_in_reserve_starts_once_the_leader_gives_up_or_ends(run):
+    def refuses(job):
+        yield GaveUp(0, "unsupported", "cannot do that")
+        yield from hangs(job)
+
+    for leader in refuses, bounds:
+        assert run(leader, attacks, staged=True).results[0].answer.verdict == "attack"
+
+
+def test_a_back_end_that_is_killed_after_a_report_of_progress_is_shown_as_killed(run):
+    def dies(job):
+        yield from gives_up(job)
+        os.kill(os.getpid(), signal.SIGKILL)
+
+    (reason,) = run(dies).results[0].answer.reasons
+    assert reason.cause == "memory"
+    assert reason.text == "was killed by the system, most likely for lack of memory; saturation does not end"
 
 
 def test_a_run_that_does_not_replay_is_no_attack(run):

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from typing import cast
 
 from elench.engine.backends.horn.clause import GOAL, SEEN, Draft, Premises
 from elench.engine.backends.horn.constraints import NO_MORE, Constraining
 from elench.engine.backends.horn.laws import Law, Lawyer
 from elench.engine.backends.horn.subsumption import Subsumption
 from elench.engine.backends.horn.sums import Sums
-from elench.engine.backends.horn.syntactic import Matched, mask_of, match
+from elench.engine.backends.horn.syntactic import Change, Matched, mask_of, match
 from elench.engine.backends.horn.variants import Variants
 from elench.engine.clauses.clause import HAPPENED, RECEIVED, relation
 from elench.engine.problem import Problem
@@ -64,7 +65,7 @@ class Simplifier:
         while pending:
             draft = pending.pop()
             if self.variants.loose:
-                draft = draft.changed(self.variants.kept.normal)
+                draft = draft.changed(cast(Change, self.variants.kept.normal))  # a fact stays a fact
             tidy = self._taken_apart(draft)
             if tidy is None:
                 continue
