@@ -69,6 +69,16 @@ coefficient(Node, Element, Times) :- base(Node, Element, Times).
 coefficient(Sum, Element, Times) :- total(Sum, Element, Times).
 holds_part(Sum, Element) :- coefficient(Sum, Element, _), linear(Sum, Group), element(Element, Group).
 
+% The elements that a node could hold. This is known before the search, and keeps the program small.
+may_become(Element, Element) :- element(Element, _).
+may_become(Element, First) :- mergeable(Element, First, _).
+may_hold(Sum, Element) :- open_sum(Sum, Group, _), element(Element, Group).
+may_hold(Atom, First) :- plain(Element, Atom), may_become(Element, First).
+may_hold(Sum, Element) :- summand(Sum, _, plain, Part, _), may_hold(Part, Element).
+may_hold(Sum, First) :-
+    summand(Sum, _, Word, Part, _), may_hold(Part, Element), image(Word, Element, Image), may_become(Image, First).
+spans(Sum, Element) :- may_hold(Sum, Element), linear(Sum, Group), element(Element, Group).
+
 % A sum that equals something has the same vector. A sum of another group counts as an atom.
 same(Sum, Node) :- value(Variable, Sum), linear(Sum, _), value(Variable, Node), Sum < Node.
 same(Node, Sum) :- value(Variable, Sum), linear(Sum, _), value(Variable, Node), Sum > Node.
@@ -88,7 +98,9 @@ mixed(Node, Other) :- same(Node, Other), linear(Other, _), rigid(Node, _).
 
 fixed(Node) :- ground(Node).
 fixed(Sum) :- ground_sum(Sum).
-paired(Sum, Node, Group; Node, Sum, Group) :- linear(Sum, Group), counted(Node, Group), { fixed(Sum); fixed(Node) } 1.
+loose(Node, Group) :- counted(Node, Group), not fixed(Node).
+paired(Sum, Node, Group; Node, Sum, Group) :- loose(Sum, Group), linear(Sum, Group), counted(Node, Group).
+paired(Sum, Node, Group; Node, Sum, Group) :- loose(Node, Group), linear(Sum, Group).
 close(Node, Other) :- paired(Node, Other, _).
 uneven(Node, Other) :- asked(Node, Other), paired(Node, Other, Group), element(Element, Group),
     coefficient(Node, Element, Times), not coefficient(Other, Element, Times).
@@ -103,11 +115,11 @@ applies(Word) :- public_word(Word), know(Key) : key(Word, Key).
 applies(plain).
 known(First) :- image(Word, Element, Image), known(Element), applies(Word), stands_for(First, Image).
 known(Element) :- merged(Element, First), known(First).
-supplied(Sum, Element) :- linear(Sum, Group), element(Element, Group), not holds_part(Sum, Element).
+supplied(Sum, Element) :- spans(Sum, Element), not holds_part(Sum, Element).
 supplied(Sum, Element) :- holds_part(Sum, Element), known(Element).
 combinable(Sum) :- linear(Sum, Group), public_operator(Group).
 combinable(Sum) :- linear(Sum, Group), not public_operator(Group), { holds_part(Sum, Element) } 1.
-know(Sum) :- combinable(Sum), active(Sum), linear(Sum, Group), supplied(Sum, Element) : element(Element, Group).
+know(Sum) :- combinable(Sum), active(Sum), supplied(Sum, Element) : spans(Sum, Element).
 know(Sum) :- open_sum(Sum, _, Variable), know(Variable), active(Sum).
 know(Sum) :-
     sum(Sum, Group), public_operator(Group), summand(Sum, _, _, _, _);
@@ -117,7 +129,7 @@ know(Sum) :-
 % An extracted sum whose other elements are known gives up the last one.
 alone(Sum, Element) :-
     extracted(Sum), linear(Sum, Group), coefficient(Sum, Element, (1; -1)), element(Element, Group), combinable(Sum),
-    laws(Group, (xor; group)); supplied(Sum, Other) : element(Other, Group), Other != Element.
+    laws(Group, (xor; group)); supplied(Sum, Other) : spans(Sum, Other), Other != Element.
 obtained(Element) :- alone(_, Element).
 obtained(Element) :-
     extracted(Sum), linear(Sum, Group), laws(Group, monoid), coefficient(Sum, Element, 1), element(Element, Group),

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 
 from elench.engine.kernel.evaluate import FAILED, Evaluator
 from elench.engine.kernel.schedule import Rejected, own_name
-from elench.engine.planning.linear import Span, added, natural_combination
+from elench.engine.planning.linear import Span, add_to, natural_combination
 from elench.engine.problem import Problem
 from elench.engine.symbolic.abilities import abilities, is_public
 from elench.engine.terms.matching import Matcher
@@ -180,9 +180,10 @@ class Knowledge:
         if found is None:
             return None
         recipes = [(self.parts[known[index]], count) for index, count in sorted(found.items())]
+        rest = dict(target)
         for index, count in found.items():
-            target = added(target, vectors[index], -count, span.modulus)
-        for element, count in target.items():
+            add_to(rest, vectors[index], -count, span.modulus)
+        for element, count in rest.items():
             if (recipe := self._element(element)) is None:
                 return None
             recipes.append((recipe, count))

@@ -10,14 +10,18 @@ Combination: TypeAlias = dict[int, int]
 
 
 def added(left: Mapping[Key, int], right: Mapping[Key, int], times: int, modulus: int) -> dict[Key, int]:
-    """`left` has no zero entry, and nor has the result."""
     total = dict(left)
-    for key, count in right.items():
+    add_to(total, right, times, modulus)
+    return total
+
+
+def add_to(total: dict[Key, int], vector: Mapping[Key, int], times: int, modulus: int) -> None:
+    """`total` has no zero entry, before or after."""
+    for key, count in vector.items():
         count = total.get(key, 0) + times * count
         total[key] = count % modulus if modulus else count
         if not total[key]:
             del total[key]
-    return total
 
 
 class Span(Generic[Key]):
@@ -47,16 +51,16 @@ class Span(Generic[Key]):
     def combination(self, target: Mapping[Key, int]) -> Combination | None:
         vector = added({}, target, 1, self.modulus)
         combination: Combination = {}
+        if not vector.keys() <= self.rank.keys():
+            return None
         while vector:
-            pivot = max(vector, key=lambda key: self.rank.get(key, len(self.rank)))
+            pivot = max(vector, key=self.rank.__getitem__)
             if pivot not in self.rows or vector[pivot] % self.rows[pivot][0][pivot]:
                 return None
             row, made = self.rows[pivot]
             times = vector[pivot] // row[pivot]
-            vector, combination = (
-                added(vector, row, -times, self.modulus),
-                added(combination, made, times, self.modulus),
-            )
+            add_to(vector, row, -times, self.modulus)
+            add_to(combination, made, times, self.modulus)
         return combination
 
 

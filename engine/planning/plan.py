@@ -128,7 +128,7 @@ class _Director:
         return tuple(self.actions)
 
     def _is_ready(self, move: Move) -> bool:
-        return not any(earlier in self.pending for earlier in move.after)
+        return self.pending.keys().isdisjoint(move.after)
 
     def _perform(self, action: Action) -> None:
         self.machine.perform(action)

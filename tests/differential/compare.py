@@ -14,6 +14,7 @@ from running import problem_of
 from elench.engine.backends.horn.telling import walked
 from elench.engine.kernel.schedule import Rejected
 from elench.engine.model.source import InputError
+from elench.engine.portfolio.registry import Backend, chosen
 from elench.engine.portfolio.runner import verify
 from elench.engine.portfolio.stack import deeply
 from elench.engine.report.results import Options
@@ -22,13 +23,15 @@ from elench.engine.syntax.printer import reprinted
 BUILT_IN = ("horn", "asp", "z3")
 for name in (*BUILT_IN, "proverif"):  # once here, and not in each forked process
     importlib.import_module(f"elench.engine.backends.{name}.search")
+PLAIN = Backend("plain", importlib.import_module("differential.plain").__name__)
 RENAMED = {"h": "zz", "k": "aa", "l": "k0", "a": "w", "senc": "box", "mask": "blind", "add": "times", "g": "zzz"}
 
 
 def opinions(text, backends, seconds):
     """For each query, each back end's verdict. A crash is a verdict too."""
     problem = deeply(lambda: problem_of(text))
-    report = deeply(lambda: verify(problem, Options(backends, seconds, sessions=2, exhaustive=True)))
+    engines = [PLAIN if name == PLAIN.name else chosen([name])[0] for name in backends]
+    report = deeply(lambda: verify(problem, Options((), seconds, sessions=2, exhaustive=True), backends=engines))
     table = [{} for _ in report.results]
     for each in report.opinions:
         table[each.number - 1][each.backend] = each.answer.verdict
@@ -84,7 +87,8 @@ def faults(protocol, seed, seconds=1.5, tally=None, quick=False):
     with_proverif = FLAVOURS[protocol.flavour].proverif and os.environ.get("ELENCH_PROVERIF")
     # Z3 spends the whole limit on a query that has no small model, so it takes a turn on every fourth protocol.
     engines = BUILT_IN[: 1 if not protocol.queries else 2 if quick or seed % 4 else 3]
-    rows = opinions(text, engines + (("proverif",) if with_proverif else ()), seconds)
+    oracles = ("plain",) * bool(protocol.queries) + ("proverif",) * bool(with_proverif)
+    rows = opinions(text, engines + oracles, seconds)
     same = helped = [{}] * len(rows)
     if not quick:
         same = opinions(alike(protocol, rng), ("horn",), seconds)

@@ -1,10 +1,11 @@
 """A seeded sample of the campaign."""
 
 import pytest
-from differential.compare import faults, is_missed, shrunk
+from differential.compare import faults, is_missed, opinions, shrunk
 from differential.protocols import Protocol, Step, protocol
 from running import findings, problem_of
 
+from elench.engine.backends.asp.encoding import Encoding
 from elench.engine.backends.interface import Searched
 from elench.engine.kernel.replay import replay
 from elench.engine.report.results import Attacked, Bounded
@@ -18,6 +19,21 @@ def test_the_engines_never_contradict_each_other(seed):
 @pytest.mark.parametrize("seed", range(20))
 def test_no_biprocess_is_both_proved_and_told_apart(seed):
     assert faults(protocol(seed, biprocess=True), seed) == []
+
+
+def xor_oracle():
+    steps = "in(c, x: bitstring)", "out(c, mask(mask(x, k), l))", "out(c, mask(mask(s, k), l))"
+    return Protocol("xor", ((False, tuple(map(Step, steps))),), ("query attacker(s).",))
+
+
+def test_the_plain_encoding_finds_an_attack_that_needs_the_laws():
+    assert opinions(xor_oracle().text(), ("asp", "plain"), 60) == [{"asp": "attack", "plain": "attack"}]
+
+
+def test_the_plain_encoding_shows_up_a_tuned_one_that_has_lost_a_rule(monkeypatch):
+    whole = Encoding.program
+    monkeypatch.setattr(Encoding, "program", lambda *given: f"{whole(*given)} :- aim(_, _).")
+    assert opinions(xor_oracle().text(), ("asp", "plain"), 60) == [{"asp": "missed", "plain": "attack"}]
 
 
 def test_a_failure_is_shrunk_to_the_steps_that_it_needs():

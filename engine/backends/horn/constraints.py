@@ -13,7 +13,19 @@ from elench.engine.backends.horn.syntactic import Bindings, unify
 from elench.engine.clauses.clause import bundled
 from elench.engine.model.query import Comparison
 from elench.engine.symbolic.constraints import Differ, Solver
-from elench.engine.terms.term import ZERO, App, Kind, Symbol, Term, Var, offset_of, plus, renaming, substitute, variables
+from elench.engine.terms.term import (
+    ZERO,
+    App,
+    Kind,
+    Symbol,
+    Term,
+    Var,
+    offset_of,
+    plus,
+    renaming,
+    substitute,
+    variables,
+)
 from elench.engine.terms.theory import Theory
 from elench.engine.terms.unify import Pair, Unifier, resolved
 

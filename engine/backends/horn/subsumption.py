@@ -68,6 +68,8 @@ class Subsumption:
         clause.ordered = sorted(clause.premises, key=lambda fact: -fact.size)
 
     def subsumes(self, general: Horn, specific: Horn) -> bool:
+        if general.conclusion.ground and general.conclusion is not specific.conclusion:
+            return False
         if self.variants.loose and any(map(self.variants.has_loose, general.terms())):
             return self._subsumes_modulo(general, specific)
         concluded = self._candidates(general.conclusion, 0, {specific.conclusion: 0}, {})
