@@ -80,7 +80,8 @@ def _facts(explored, claims):
             for values in theory.match(premise.args[0], event, {}):
                 yield f"forbidden({query},{number[event]})."
                 if claim.conclusion is not NEVER:
-                    yield f"excused({query},{number[event]},{number[theory.instance(claim.conclusion.args[0], values)]})."
+                    other = theory.instance(claim.conclusion.args[0], values)
+                    yield f"excused({query},{number[event]},{number[other]})."
                     yield f"injective({query})." * claim.conclusion.injective
 
 

@@ -12,7 +12,6 @@ from elench.engine.clauses.clause import Clause, bundled
 from elench.engine.terms.term import App, Term, Var, substitute, variables
 from elench.engine.terms.unify import resolved
 
-
 REMEMBERED = 20_000  # pairs of a premise and a conclusion
 
 
