@@ -1,19 +1,17 @@
-"""The processes that examine cases, as their owner sees them. On a pipe, a message is its length and then its bytes."""
+"""The processes that examine cases, as their owner sees them."""
 
 from __future__ import annotations
 
 import os
 import pickle
-import selectors
 import signal
-import struct
 import subprocess
 import sys
 from contextlib import suppress
+from multiprocessing.connection import Connection, Pipe, wait
 from typing import Generic, NamedTuple, TypeVar
 
 Tag = TypeVar("Tag")
-_HEADER = struct.Struct("!Q")
 
 
 class Call(NamedTuple):
@@ -31,23 +29,12 @@ class Failure(NamedTuple):
     is_bug: bool = False
 
 
-def send(descriptor: int, content: bytes) -> None:
-    rest = memoryview(_HEADER.pack(len(content)) + content)
-    while rest:
-        rest = rest[os.write(descriptor, rest) :]
-
-
-def received(descriptor: int) -> bytes | None:
-    """None if the pipe closes first."""
-
-    def exactly(size: int) -> bytes | None:
-        content = bytearray()
-        while len(content) < size and (chunk := os.read(descriptor, min(size - len(content), 1 << 20))):
-            content += chunk
-        return bytes(content) if len(content) == size else None
-
-    header = exactly(_HEADER.size)
-    return header and exactly(_HEADER.unpack(header)[0])
+def received(connection: Connection) -> bytes | None:
+    """None if it closes first."""
+    try:
+        return connection.recv_bytes()
+    except (EOFError, OSError):
+        return None
 
 
 def default_size() -> int:
@@ -60,18 +47,17 @@ class _Server:
     def __init__(self) -> None:
         # -P keeps the working directory, which may be a stranger's, off the import path.
         command = [sys.executable, "-P", "-m", "elench.engine.suite.server"]
-        self.process = subprocess.Popen(
-            command, 0, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, process_group=0
-        )
-        assert self.process.stdin and self.process.stdout
-        self.requests, self.replies = self.process.stdin, self.process.stdout
+        self.connection, theirs = Pipe()
+        with theirs:
+            self.process = subprocess.Popen(
+                command, stdin=theirs.fileno(), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, process_group=0
+            )
 
     def stop(self) -> None:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(self.process.pid, signal.SIGKILL)
         self.process.wait()
-        self.requests.close()
-        self.replies.close()
+        self.connection.close()
 
 
 class Pool(Generic[Tag]):
@@ -81,7 +67,6 @@ class Pool(Generic[Tag]):
         self.size = size
         self._idle: list[_Server] = []
         self._busy: dict[_Server, Tag] = {}
-        self._selector = selectors.DefaultSelector()
 
     @property
     def busy(self) -> int:
@@ -90,17 +75,15 @@ class Pool(Generic[Tag]):
     def submit(self, tag: Tag, call: Call) -> None:
         server = self._idle.pop() if self._idle else _Server()
         self._busy[server] = tag
-        self._selector.register(server.replies, selectors.EVENT_READ, server)
-        with suppress(BrokenPipeError):  # `finished` will find it dead
-            send(server.requests.fileno(), pickle.dumps(call))
+        with suppress(ConnectionError):  # `finished` will find it dead
+            server.connection.send(call)
 
     def finished(self, timeout: float) -> list[tuple[Tag, object]]:
         """Each result, or a `Failure`, that arrives within the time."""
         results: list[tuple[Tag, object]] = []
-        for key, _ in self._selector.select(timeout):
-            server: _Server = key.data
-            self._selector.unregister(server.replies)
-            reply = received(key.fd)
+        ready = wait([each.connection for each in self._busy], timeout)
+        for server in [each for each in self._busy if each.connection in ready]:
+            reply = received(server.connection)
             if reply is None:
                 server.stop()
                 result = Failure("crash", f"its process ended abruptly, with status {server.process.returncode}")
@@ -114,4 +97,3 @@ class Pool(Generic[Tag]):
         for server in (*self._idle, *self._busy):
             server.stop()
         self._idle, self._busy = [], {}
-        self._selector.close()

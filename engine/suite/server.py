@@ -1,7 +1,7 @@
 """A process that has the engine loaded, and forks once for each request.
 
 Terms are never freed, so a fresh fork keeps the thousandth model as cheap as the first, and a crash costs one case.
-When standard input closes, the fork is killed, and its back ends then end themselves.
+Standard input is a socket to its owner. When that closes, the fork is killed, and its back ends then end themselves.
 """
 
 from __future__ import annotations
@@ -11,40 +11,39 @@ import importlib
 import os
 import pickle
 import resource
-import select
 import signal
 import time
 import traceback
 from contextlib import suppress
+from multiprocessing.connection import Connection, Pipe, wait
 from typing import NoReturn
 
 from elench.engine.model.source import InputError, Source
 from elench.engine.portfolio.stack import deeply
-from elench.engine.suite.pool import Call, Failure, received, send
+from elench.engine.suite.pool import Call, Failure, received
 from elench.engine.suite.refusals import described
 from elench.engine.syntax.load import load_sources
 
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
 _PRELOADED = ("suite.examination", "kernel.finite_model")
 _SOLVERS = ("backends.horn.search", "backends.asp.search", "backends.z3.search")
-_LONGEST_WAIT = 3600.0  # seconds that `select` is sure to take
+_LONGEST_WAIT = 3600.0  # seconds that `wait` is sure to take
 _SEARCHED = 1  # the exit status of a fork that started back ends
 
 
 def main() -> None:
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
-    replies = os.dup(1)
-    os.dup2(2, 1)
+    owner = Connection(0)
     _load(_PRELOADED)
     load_sources(Source("", "process 0"))  # builds the parser
     has_searched = False
-    while (request := received(0)) is not None:
+    while (request := received(owner)) is not None:
         if has_searched:  # until then everything may come from the cache, which needs no solver
             _load(_SOLVERS)
         gc.freeze()
-        reply, status = _served(pickle.loads(request))
+        reply, status = _served(pickle.loads(request), owner)
         has_searched = status == _SEARCHED
-        send(replies, reply)
+        owner.send_bytes(reply)
 
 
 def _load(modules: tuple[str, ...]) -> None:
@@ -53,35 +52,35 @@ def _load(modules: tuple[str, ...]) -> None:
             importlib.import_module(f"elench.engine.{name}")
 
 
-def _served(call: Call) -> tuple[bytes, int]:
-    reading, writing = os.pipe()
+def _served(call: Call, owner: Connection) -> tuple[bytes, int]:
+    """The reply, and the exit status of the fork that made it."""
+    reading, writing = Pipe(duplex=False)
     if (child := os.fork()) == 0:
         _carry_out(call, writing)
-    os.close(writing)
-    deadline, ready = time.monotonic() + call.limit, list[int]()
+    writing.close()
+    deadline, ready = time.monotonic() + call.limit, list[object]()
     while not ready and (left := deadline - time.monotonic()) > 0:
-        ready = select.select([0, reading], [], [], min(left, _LONGEST_WAIT))[0]
+        ready += wait([owner, reading], min(left, _LONGEST_WAIT))
     reply = received(reading) if reading in ready else None
     if reading not in ready:
         os.kill(child, signal.SIGKILL)
     status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-    os.close(reading)
-    if 0 in ready:
+    reading.close()
+    if owner in ready:
         os._exit(0)
-    how = (
-        f"was killed by signal {-status} ({signal.strsignal(-status)})"
-        if status < 0
-        else f"exited with status {status}"
-    )
-    failure = (
-        Failure("crash", f"its process {how}") if ready else Failure("timeout", f"timed out after {call.limit:g} s")
-    )
+    failure = _death(status) if ready else Failure("timeout", f"timed out after {call.limit:g} s")
     return reply or pickle.dumps(failure), status
 
 
-def _carry_out(call: Call, pipe: int) -> NoReturn:
+def _death(status: int) -> Failure:
+    if status < 0:
+        return Failure("crash", f"its process was killed by signal {-status} ({signal.strsignal(-status)})")
+    return Failure("crash", f"its process exited with status {status}")
+
+
+def _carry_out(call: Call, pipe: Connection) -> NoReturn:
     try:
-        send(pipe, pickle.dumps(deeply(lambda: _result(call))))
+        pipe.send(deeply(lambda: _result(call)))
     finally:
         os._exit(_SEARCHED if resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss else 0)
 

@@ -35,3 +35,21 @@ def test_unasked_it_collects_nothing_and_loads_no_engine():
     Path("test_a.py").write_text("import sys\ndef test_a(): assert 'elench.engine' not in sys.modules")
     status, out, _ = pytest_run()
     assert status == 0 and "1 passed" in out
+
+
+def test_a_search_that_another_plugin_cuts_short_fails_only_its_own_item():
+    model("(* expect: attack *) query attacker(s).", "a.pv")
+    model(name="b.pv")
+    Path("conftest.py").write_text("""
+import pytest
+from elench.engine.suite.pool import Pool
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item):
+    with pytest.MonkeyPatch.context() as patch:
+        if item.path.name == "a.pv":
+            patch.setattr(Pool, "finished", lambda *_: pytest.fail("its time is up"))
+        return (yield)
+""")
+    status, out, _ = pytest_run("--elench")
+    assert status == 1 and "1 failed, 2 passed" in out

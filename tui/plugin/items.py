@@ -52,9 +52,10 @@ class _Examiner:
             result = self.called(call_for(task_for(case, self.plan)._replace(survey=survey)))
         except InputError as error:
             result = Failure("error", error.message)
+        examined = concluded(case, result)
         if not survey:
-            self.results[case.name, case.entry] = concluded(case, result)
-        return concluded(case, result)
+            self.results[case.name, case.entry] = examined
+        return examined
 
 
 _EXAMINER = pytest.StashKey[_Examiner]()
