@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -95,6 +96,9 @@ class Run(NamedTuple):
 
     def rows(self) -> Iterator[tuple[Examined, Row]]:
         return ((each, row) for each in self.cases for row in each.rows)
+
+    def by_name(self) -> dict[str, Examined]:
+        return {os.path.normpath(each.case.name): each for each in self.cases}
 
     @property
     def counts(self) -> dict[str, int]:

@@ -33,7 +33,7 @@ def run_suite(
     plan: Plan, listener: Listener = lambda event: None, cancelled: Callable[[], bool] = lambda: False
 ) -> Run:
     """Raises `InputError` for a plan or a suite file that is wrong. A model that is wrong is a row that fails."""
-    from elench.engine.suite.comparison import with_baseline
+    from elench.engine.suite.baseline import with_baseline
     from elench.engine.suite.document import read_run
 
     started, store = time.monotonic(), Store(plan.cache) if plan.cache else None

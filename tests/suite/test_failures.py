@@ -10,6 +10,8 @@ import pytest
 from markdown_it import MarkdownIt
 from suite.support import GOOD, ended, held, model, outcomes, stand_ins, started, suite
 
+from elench.engine.suite.comparison import Difference
+
 
 def test_a_flipped_expectation_fails_and_leads_the_summary():
     model(name="a.pv")
@@ -126,3 +128,17 @@ def test_two_runs_are_compared_for_verdicts_and_times():
     assert suite("--compare", "old.json", "old.json")[0] == 0
     status, _, errors = suite("--compare", "old.json", "m.pv")
     assert status == 2 and "m.pv is not a run of a suite" in errors
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "is_gain"),
+    [
+        ("unknown", "proved", True),
+        ("absent", "attack", True),
+        ("bounded", "attack", False),
+        ("unknown", "contradiction", False),
+        ("absent", "contradiction", False),
+    ],
+)
+def test_a_contradiction_is_no_gain_over_any_earlier_run(before, after, is_gain):
+    assert Difference("m.pv", "attacker(s)", before, after).is_gain == is_gain
