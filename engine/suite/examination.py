@@ -36,7 +36,8 @@ def examine(task: Task) -> Examined | Order:
             return examine_artifact(case, task.survey)
         return _Examination(task).result()
     except InputError as error:
-        return failed(case, "error", described(error), error.position and error.position.line)
+        line = error.position.line if error.position and error.position.source.name == case.path else None
+        return failed(case, "error", described(error), line)
     except Untrusted as doubt:
         return failed(case, "error", f"the report of the search is refused: {doubt}")
 

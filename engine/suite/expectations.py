@@ -18,11 +18,11 @@ from elench.engine.suite.outcomes import squeezed
 
 
 class Subject(NamedTuple):
-    """What gets a verdict: a query, or all those of one kind in a privacy study."""
+    """What gets a verdict: a query, or all those of one kind in a privacy study. A library's has no `line`."""
 
     name: str
     indices: tuple[int, ...]
-    line: int
+    line: int | None
     kind: str
 
     @property
@@ -53,7 +53,8 @@ def query_subjects(model: Model) -> list[Subject]:
     for index, query in enumerate(model.queries):
         name = "equivalence" if query.kind == "equivalence" else "lemma " * (query.kind == "lemma") + query.text
         seen[name] += 1
-        subjects.append(Subject(name + f" #{seen[name]}" * (seen[name] > 1), (index,), query.position.line, query.kind))
+        line = query.position.line if query.position.source == model.sources[-1] else None
+        subjects.append(Subject(name + f" #{seen[name]}" * (seen[name] > 1), (index,), line, query.kind))
     return subjects
 
 

@@ -249,3 +249,10 @@ def test_a_wrong_suite_file_is_refused_at_its_line(text, line, message):
     with pytest.raises(InputError) as caught:
         examined("suite.toml")
     assert message in caught.value.message and caught.value.position.line == line
+
+
+@pytest.mark.parametrize(("library", "outcome"), [("\n\ntype ?.", "error"), ("\n\nevent e. query event(e).", "new")])
+def test_a_line_of_a_library_is_not_taken_for_one_of_the_model(library, outcome):
+    Path("lib.pvl").write_text(library)
+    (result,) = examined(model(""), overrides={"libraries": ("lib.pvl",)})
+    assert [(row.outcome, row.line) for row in result.rows] == [(outcome, None)]
