@@ -60,6 +60,12 @@ class Case(NamedTuple):
     problem: str | None = None
     entry: Entry | None = None
 
+    @property
+    def inputs(self) -> list[str]:
+        """The files that it is read from."""
+        named = self.path, self.entry and self.entry.path, self.model, self.problem, *self.settings.libraries
+        return [each for each in named if each]
+
 
 class Plan(NamedTuple):
     """`overrides` are fields of `Settings`, and outrank the suite files'. With no `cache`, nothing is kept."""

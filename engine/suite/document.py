@@ -9,6 +9,7 @@ from elench.engine import VERSION
 from elench.engine.model.source import InputError
 from elench.engine.report.fields import Json, Malformed, field, items
 from elench.engine.suite.cases import Case
+from elench.engine.suite.comparison import Comparison
 from elench.engine.suite.outcomes import OUTCOMES, Examined, Row, Run
 
 SCHEMA = 1
@@ -53,6 +54,18 @@ def _written_row(examined: Examined, row: Row) -> Json:
         "seconds": round(row.seconds, 3),
         "cached": examined.cached,
         "evidence": row.attack,
+    }
+
+
+def written_comparison(comparison: Comparison) -> Json:
+    return {
+        "schema": SCHEMA,
+        "passed": comparison.passed,
+        "warnings": [],
+        "unchanged": comparison.unchanged,
+        "results": [each._asdict() | {"gain": each.is_gain} for each in comparison.verdicts],
+        "times": [each._asdict() for each in comparison.times],
+        "seconds": {"before": comparison.total.before, "after": comparison.total.after},
     }
 
 

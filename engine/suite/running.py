@@ -37,7 +37,7 @@ def run_suite(
     from elench.engine.suite.document import read_run
 
     started, store = time.monotonic(), Store(plan.cache) if plan.cache else None
-    chosen(plan.overrides.get("backends", ()))
+    chosen(plan.overrides.get("backends", ()))  # refuses a wrong name once, and not for each case
     baseline = read_run(plan.baseline) if plan.baseline else None
     found = discover(plan)
     cases = [each for each in found if is_selected(each.name, plan)]
@@ -50,7 +50,7 @@ def run_suite(
         from elench.engine.suite.updating import updated
 
         results, warnings = updated(results)
-        for each in results if store else ():
+        for each in results:
             _remember(store, each)
     if store:
         store.prune()
@@ -63,7 +63,7 @@ def _emptiness(plan: Plan, found: Sequence[Case], results: Sequence[Examined]) -
         return f"the suite is empty: there is no model or suite file in {', '.join(plan.paths)}"
     if not results:
         return "the suite is empty: the filters leave nothing"
-    if all(each.outcome == "new" and all(row.outcome == "new" for row in each.rows) for each in results):
+    if all(row.outcome == "new" for each in results for row in each.rows):
         return "the suite is empty: nothing is expected of any query; --update records today's verdicts"
     return ""
 
@@ -87,14 +87,13 @@ def call_for(task: Task) -> Call:
 
 
 def concluded(case: Case, result: object, strict: bool = False) -> Examined:
-    examined = (
-        failed(case, result.outcome, result.detail, is_bug=result.is_bug) if isinstance(result, Failure) else result
-    )
-    assert isinstance(examined, Examined)
+    if isinstance(result, Failure):
+        result = failed(case, result.outcome, result.detail, is_bug=result.is_bug)
+    assert isinstance(result, Examined)
     if strict:
-        rows = (row._replace(outcome="error") if row.outcome == "new" else row for row in examined.rows)
-        examined = examined._replace(rows=tuple(rows))
-    return with_known(examined)
+        rows = (row._replace(outcome="error") if row.outcome == "new" else row for row in result.rows)
+        result = result._replace(rows=tuple(rows))
+    return with_known(result)
 
 
 def _remember(store: Store | None, examined: Examined) -> Examined:

@@ -30,43 +30,38 @@ _LINE_END = re.compile(rb"\r\n|\r|\n")
 
 def updated(results: Sequence[Examined]) -> tuple[list[Examined], list[tuple[str, str]]]:
     """A row that was recorded becomes `updated`. The warnings say what could not be."""
-    files: dict[tuple[str, bool], list[Change]] = {}
-    warnings: list[tuple[str, str]] = []
-    for each in results:
+    models: dict[str, list[Change]] = {}
+    suites: dict[str, list[Change]] = {}
+    warnings: list[str] = []
+    for each, row in ((each, row) for each in results for row in each.rows if row.query != WHOLE_FILE):
         entry = each.case.entry
-        for row in each.rows:
-            is_outside = row.origin == "suite" or (not row.origin and _keeps_own(each))
-            if not is_outside and row.origin in ("", "comment", "block") and row.query != WHOLE_FILE and each.digest:
-                files.setdefault((os.path.realpath(each.case.path), False), []).append((each, row))
-            elif entry and _is_recordable(row) and row.query != WHOLE_FILE:
-                if entry.shared:
-                    warnings.append(
-                        (
-                            "update",
-                            f"{entry.path}:{entry.line} is about several files; give {each.case.name} its own table",
-                        )
-                    )
-                else:
-                    files.setdefault((os.path.realpath(entry.path), True), []).append((each, row))
-    recorded = set()
-    for (path, is_suite), changes in files.items():
-        if not is_suite and not any(row.edits for _, row in changes):
-            continue
-        try:
-            _rewrite(Path(path), partial(_suite_file if is_suite else _model, changes))
-        except InputError as error:
-            warnings.append(("update", f"{path} is left as it was: {error.message}"))
-        else:
+        if _belongs_in_model(each, row):
+            models.setdefault(os.path.realpath(each.case.path), []).append((each, row))
+        elif entry and _is_recordable(row) and entry.shared:
+            warnings.append(f"{entry.path}:{entry.line} is about several files; give {each.case.name} its own table")
+        elif entry and _is_recordable(row):
+            suites.setdefault(os.path.realpath(entry.path), []).append((each, row))
+
+    recorded: set[int] = set()  # by identity, since two cases may have equal rows
+    for path, changes in models.items():
+        if any(row.edits for _, row in changes) and _rewrite(path, partial(_edited_model, changes), warnings):
+            # A row with no edit of its own may share the comment of one that has.
             recorded |= {
-                id(row)
-                for _, row in changes
-                if _is_recordable(row) and (is_suite or row.edits or row.origin == "comment")
+                id(row) for _, row in changes if _is_recordable(row) and (row.edits or row.origin == "comment")
             }
+    for path, changes in suites.items():
+        if _rewrite(path, partial(_edited_suite, changes), warnings):
+            recorded |= {id(row) for _, row in changes}
     rewritten = [
         each._replace(rows=tuple(_recorded(row) if id(row) in recorded else row for row in each.rows))
         for each in results
     ]
-    return rewritten, list(dict.fromkeys(warnings))
+    return rewritten, [("update", each) for each in dict.fromkeys(warnings)]
+
+
+def _belongs_in_model(examined: Examined, row: Row) -> bool:
+    is_inside = row.origin in ("comment", "block") or not (row.origin or _keeps_own(examined))
+    return is_inside and bool(examined.digest)
 
 
 def _keeps_own(examined: Examined) -> bool:
@@ -85,22 +80,25 @@ def _recorded(row: Row) -> Row:
     return row._replace(outcome="updated", detail=f"was {row.expected}, {now}" if row.expected else now, attack=None)
 
 
-def _rewrite(path: Path, change: Callable[[bytes], bytes]) -> None:
+def _rewrite(path: str, change: Callable[[bytes], bytes], warnings: list[str]) -> bool:
+    """If it cannot, a warning says why."""
     try:
         if not os.access(path, os.W_OK):
             raise InputError("it is read-only")
-        content = path.read_bytes()
+        content = Path(path).read_bytes()
         mark = codecs.BOM_UTF8 * content.startswith(codecs.BOM_UTF8)
-        replace_file(path, mark + change(content[len(mark) :]))
-    except OSError as error:
-        raise InputError(str(error.strerror)) from None
+        replace_file(Path(path), mark + change(content[len(mark) :]))
+    except (InputError, OSError) as error:
+        warnings.append(f"{path} is left as it was: {error.strerror if isinstance(error, OSError) else error}")
+        return False
+    return True
 
 
 def _as_read(content: bytes) -> str:
     return io.StringIO(content.decode(errors="replace"), newline=None).read()
 
 
-def _model(changes: Sequence[Change], content: bytes) -> bytes:
+def _edited_model(changes: Sequence[Change], content: bytes) -> bytes:
     text = _as_read(content)
     if any(each.digest != digest_of(text) for each, _ in changes):
         raise InputError("it changed during the run")
@@ -110,10 +108,10 @@ def _model(changes: Sequence[Change], content: bytes) -> bytes:
     edits = sorted(dict.fromkeys(edit for _, row in changes for edit in row.edits), key=lambda each: each[:2])
     if any(len(words - {""}) > 1 for words in wanted.values()) or any(a.end > b.start for a, b in pairwise(edits)):
         raise InputError("its runs under different options disagree; give each table its own `expect`")
-    return _edited(content, text, edits)
+    return _spliced(content, text, edits)
 
 
-def _edited(content: bytes, text: str, edits: Sequence[Edit]) -> bytes:
+def _spliced(content: bytes, text: str, edits: Sequence[Edit]) -> bytes:
     raw, lines = [*content.splitlines(keepends=True), b""], text.split("\n")
     raw_starts, starts = [0, *accumulate(map(len, raw))], [0, *accumulate(len(each) + 1 for each in lines)]
 
@@ -135,7 +133,7 @@ def _edited(content: bytes, text: str, edits: Sequence[Edit]) -> bytes:
     return b"".join([*pieces, content[done:]])
 
 
-def _suite_file(changes: Sequence[Change], content: bytes) -> bytes:
+def _edited_suite(changes: Sequence[Change], content: bytes) -> bytes:
     text = content.decode(errors="surrogateescape")
     if any(each.case.entry and each.case.entry.digest != digest_of(_as_read(content)) for each, _ in changes):
         raise InputError("it changed during the run")

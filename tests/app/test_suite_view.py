@@ -35,3 +35,14 @@ def test_a_wrong_suite_file_is_shown_at_its_line(tmp_path):
     with opened(written(tmp_path, "[[model]]\nfiles = 'none.pv'", "suite.toml"), (200, 30)) as driver:
         assert driver.page.failed.message == "no file matches none.pv" and "FAILED" in driver.screen
         assert "files = 'none.pv'" in driver.selected
+
+
+def test_an_export_cannot_replace_a_suite_file_that_was_found_in_the_folder(tmp_path):
+    written(tmp_path, EXPECTING)
+    text = "[[model]]\nfiles = 'model.pv'"
+    suite = written(tmp_path, text, "suite.toml")
+    with opened(tmp_path, (200, 30)) as driver:
+        driver.press("s")
+        driver.settle()
+        assert "Not exported" in driver.press("x", "enter", "ctrl+u", *str(suite), "enter", "down", "enter")
+    assert suite.read_text() == text

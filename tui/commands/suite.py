@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-import json
 import os
 import time
 from argparse import Namespace
 from pathlib import Path
 
-from elench.engine.backends.external.programs import PROGRAMS
 from elench.engine.model.source import InputError
 from elench.engine.suite.cases import Plan, default_cache
 from elench.engine.suite.comparison import compared
-from elench.engine.suite.document import SCHEMA, read_run, written_run
+from elench.engine.suite.document import read_run, written_comparison, written_run
 from elench.engine.suite.outcomes import UNDECIDED, Examined, Listed, Run, Started
 from elench.engine.suite.running import Event, run_suite
+from elench.tui.commands.options import programs_of
 from elench.tui.commands.saving import save
 from elench.tui.console import Console
 from elench.tui.signals import cancelling
@@ -57,7 +56,7 @@ def _plan_of(arguments: Namespace) -> Plan:
     given = vars(arguments)
     settings = {name: given[name] for name in ("timeout", "sessions", "true_xor", "crosscheck")}
     settings |= {"libraries": tuple(arguments.lib), "backends": arguments.backend, "xor": tuple(arguments.xor)}
-    settings["programs"] = tuple((name, given[name]) for name in PROGRAMS if given[name])
+    settings["programs"] = programs_of(arguments)
     overrides = {name: value for name, value in settings.items() if value}
     overrides |= {} if arguments.patience is None else {"patience": arguments.patience}
     if arguments.no_cache and (arguments.failed or arguments.cache):
@@ -89,26 +88,12 @@ def status_of(found: Run) -> Status:
 def _save(found: Run, outputs: dict[str, Path]) -> None:
     if not outputs:
         return
-    from elench.tui.text.suite_formats import junit, markdown
+    from elench.tui.text.suite_formats import json_text, junit, markdown
 
-    cases = [each.case for each in found.cases]
-    names = (
-        name
-        for each in cases
-        for name in (each.path, each.entry and each.entry.path, each.model, each.problem, *each.settings.libraries)
-    )
-    inputs = [Path(name) for name in set(names) if name]
-    writers = {
-        "junit": junit,
-        "markdown": markdown,
-        "output": _json,
-    }
+    inputs = list({Path(name) for each in found.cases for name in each.case.inputs})
+    writers = {"junit": junit, "markdown": markdown, "output": json_text}
     for name, path in outputs.items():
         save(writers[name](found), path, inputs)
-
-
-def _json(found: Run) -> bytes:
-    return json.dumps(written_run(found)).encode() + b"\n"
 
 
 def _compare(arguments: Namespace, console: Console) -> Status:
@@ -116,12 +101,7 @@ def _compare(arguments: Namespace, console: Console) -> Status:
         raise InputError("--compare takes two saved runs", hint="elench suite --compare OLD.json NEW.json")
     comparison = compared(*map(read_run, arguments.paths))
     if arguments.json:
-        console.json(
-            {"schema": SCHEMA, "passed": comparison.passed, "warnings": [], "unchanged": comparison.unchanged}
-            | {"results": [each._asdict() | {"gain": each.is_gain} for each in comparison.verdicts]}
-            | {"times": [each._asdict() for each in comparison.times]}
-            | {"seconds": {"before": comparison.total.before, "after": comparison.total.after}}
-        )
+        console.json(written_comparison(comparison))
     else:
         console.show(comparison_lines(comparison, console.width))
     return Status.WELL if comparison.passed else Status.ATTACK

@@ -1,10 +1,12 @@
-"""A suite's run as JUnit XML, and as Markdown. A user's text stays text in both."""
+"""A suite's run as JSON, JUnit XML or Markdown. A user's text stays text in each."""
 
 from __future__ import annotations
 
+import json
 import re
 from xml.etree import ElementTree
 
+from elench.engine.suite.document import written_run
 from elench.engine.suite.outcomes import Row, Run
 from elench.tui.console import inert
 from elench.tui.text.suite import HEADINGS, by_outcome, command_for, place_of, total, warnings_of
@@ -12,6 +14,10 @@ from elench.tui.text.suite import HEADINGS, by_outcome, command_for, place_of, t
 _NOT_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")
 _ERRORS = ("crash", "error", "timeout", "interrupted")
 _MARKUP = re.compile(r"[\\`*_\[\]<>|&~$@#:!]|(?<=www)\.")
+
+
+def json_text(run: Run) -> bytes:
+    return json.dumps(written_run(run)).encode() + b"\n"
 
 
 def _harmless(text: str) -> str:

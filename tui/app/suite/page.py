@@ -75,8 +75,8 @@ class SuitePage(Page):
         return self.is_running and self.app.page is self
 
     def inputs(self) -> list[Path]:
-        cases = [each.case for each in self.suite.table.checks]
-        return [Path(each) for each in {*self.plan.paths, *(case.path for case in cases)}]
+        read = (name for each in self.suite.table.checks for name in each.case.inputs)
+        return [Path(each) for each in {*self.plan.paths, *read}]
 
     def status(self, width: int) -> Line:
         counts = [(f"{self._counts[each]} {each}  ", mark(each)[1]) for each in OUTCOMES if self._counts[each]]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -11,7 +10,6 @@ from textual.geometry import Region
 
 from elench.engine.model.source import Position, Source
 from elench.engine.suite.cases import Case
-from elench.engine.suite.document import written_run
 from elench.engine.suite.outcomes import Row
 from elench.tui.app.analysis.messages import Request
 from elench.tui.app.frame.keys import key
@@ -24,7 +22,7 @@ from elench.tui.app.opening import page_for
 from elench.tui.app.source.pane import Showing, SourcePane
 from elench.tui.app.suite.table import CheckTable, mark
 from elench.tui.text.suite import place_of
-from elench.tui.text.suite_formats import junit, markdown
+from elench.tui.text.suite_formats import json_text, junit, markdown
 
 if TYPE_CHECKING:
     from elench.tui.app.suite.page import SuitePage
@@ -62,7 +60,7 @@ class SuiteView(View):
             return super().exports()
         return [
             *super().exports(),
-            Export("The run as JSON", ".json", lambda: json.dumps(written_run(run)) + "\n"),
+            Export("The run as JSON", ".json", lambda: json_text(run).decode()),
             Export("The run as JUnit XML", ".xml", lambda: junit(run).decode()),
             Export("The run as Markdown", ".md", lambda: markdown(run).decode()),
         ]
@@ -84,7 +82,7 @@ class SuiteView(View):
         if not examined:
             return lines
         lines += paragraph(row.detail or f"{row.found}, as expected", width)
-        source = "from the cache, and checked again" if examined.cached else f"by {row.backend}" if row.backend else ""
+        source = "from the cache" if examined.cached else f"by {row.backend}" if row.backend else ""
         lines += paragraph(", ".join(filter(None, (place_of(examined, row), source))), width, "dim")
         if examined.warnings:
             lines += [[], heading("Warnings")]
