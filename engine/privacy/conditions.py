@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from elench.engine.kernel.schedule import Rejected
 from elench.engine.model.query import Query
+from elench.engine.privacy.plain import CONCLUSIONS
 from elench.engine.problem import Problem
 from elench.engine.report.fields import Json
 from elench.engine.report.recheck import Unchecked, check_certificate
@@ -23,7 +24,7 @@ def required(queries: Sequence[Query], conclusion: int) -> list[list[int]]:
 
 def check(problem: Problem, query: int, certificate: Json) -> None:
     queries, parts = problem.model.queries, {each["query"]: each["certificate"] for each in certificate["parts"]}
-    if queries[query].kind not in ("unlinkability", "anonymity"):
+    if queries[query].kind not in CONCLUSIONS:
         raise Rejected("only unlinkability and anonymity follow from conditions")
     needed = [next((at for at in options if at in parts), None) for options in required(queries, query)]
     if None in needed:

@@ -29,14 +29,14 @@ from elench.engine.model.query import (
 from elench.engine.model.source import Notice, Position
 from elench.engine.privacy.extraction import extract
 from elench.engine.privacy.idealisation import HEURISTICS, Idealisation, dependences, idealise, irregularities, shape_of
+from elench.engine.privacy.plain import CONCLUSIONS, USER_FLAGS
 from elench.engine.privacy.protocol import Protocol, Receive, Role, Send, Step
 from elench.engine.privacy.safety import TestRun, test_runs
 from elench.engine.privacy.worlds import Worlds
 from elench.engine.problem import Problem
 from elench.engine.terms.term import BITSTRING, App, Kind, Symbol, Term, Var, subterms, tuple_symbol
 
-FLAGS = ("ideal-no-check", "ideal-automatic", "ideal-semantic", "ideal-syntaxic", "only-fo", "only-wa", "strict")
-
+FLAGS = (*USER_FLAGS, "strict")
 LENIENCE = (
     "if this condition fails to evaluate, the else branch is taken, as in the calculus that privacy is defined on; "
     "ProVerif would take neither branch, and the attacker might notice the silence"
@@ -95,7 +95,7 @@ class _Encoder:
     def _ask(self, text: str, kind: QueryKind, claim: Claim, at: Position, known: bool, breach: str = "") -> int:
         text += ", with a known identity" if known and kind != "anonymity" else ""
         is_fallback = kind == "frame-opacity" and any(each.group == known for each in self.queries)
-        options = frozenset(["speculative"] if is_fallback or kind in ("unlinkability", "anonymity") else [])
+        options = frozenset(["speculative"] if is_fallback or kind in CONCLUSIONS else [])
         self.queries.append(Query(text, kind, claim, at, int(known), options, breach))
         return len(self.queries) - 1
 

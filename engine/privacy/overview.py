@@ -4,29 +4,11 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from elench.engine.model.source import Position
 from elench.engine.privacy.encoding import Encoding
-from elench.engine.privacy.text import ProcessWriter
+from elench.engine.privacy.plain import Output, Standing
+from elench.engine.privacy.writer import ProcessWriter
 from elench.engine.report.fields import Json
 from elench.engine.report.results import Report
-
-
-class Message(NamedTuple):
-    role: str
-    position: Position
-    real: str
-    ideal: str
-
-
-class Status(NamedTuple):
-    """`word` is safe, authenticated, fails or open. `numbers` are those of the queries about the test."""
-
-    role: str
-    position: Position
-    lines: str
-    word: str
-    why: str
-    numbers: tuple[int, ...]
 
 
 class Overview(NamedTuple):
@@ -35,25 +17,23 @@ class Overview(NamedTuple):
     identity: tuple[str, ...]
     shared: bool
     idealisation: str
-    messages: tuple[Message, ...]
-    tests: tuple[Status, ...]
+    messages: tuple[Output, ...]
+    tests: tuple[Standing, ...]
 
 
 def overview(encoding: Encoding, report: Report | None = None) -> Overview:
     """With no report, every unsafe test is open and the idealisation is the first."""
     protocol = encoding.protocol
     results = {each.number - 1: each for each in report.results} if report else {}
-    ideals = [each for at, each in encoding.idealisations.items() if at in results] or [
-        *encoding.idealisations.values()
-    ]
+    kept = [each for at, each in encoding.idealisations.items() if at in results]
+    ideal = next(iter(kept or encoding.idealisations.values()), None)
     messages = []
     for role in protocol.roles:
         writer = ProcessWriter(encoding.problem)
         for send in role.sends:
             real = writer.expression(send.message)
-            messages.append(
-                Message(role.name, send.position, real, writer.expression(ideals[0].messages[send]) if ideals else "")
-            )
+            idealised = writer.expression(ideal.messages[send]) if ideal else ""
+            messages.append(Output(role.name, send.position, real, idealised))
     tests = []
     for run, indices in encoding.runs:
         verdicts = [results[at].answer.verdict if at in results else "unknown" for at in indices]
@@ -66,11 +46,11 @@ def overview(encoding: Encoding, report: Report | None = None) -> Overview:
         else:
             word, why = "open", "it needs a proof of authentication"
         tests.append(
-            Status(run.role.name, run.checks[0].position, run.lines, word, why, tuple(at + 1 for at in indices))
+            Standing(run.role.name, run.checks[0].position, run.lines, word, why, tuple(at + 1 for at in indices))
         )
     initiator, responder = (role.name for role in protocol.roles)
     identity = tuple(each.name for each in protocol.identity)
-    name = ideals[0].name if ideals else ""
+    name = ideal.name if ideal else ""
     return Overview(initiator, responder, identity, protocol.is_shared, name, tuple(messages), tuple(tests))
 
 

@@ -53,10 +53,8 @@ class _Onlooker:
             if isinstance(output, pi.Output):
                 self._hear(self._value(output.message))
         # Anyone can start an initiator, and so learn the parts of its first message that are the same for all.
-        opening, lasting = (
-            protocol.roles[0].steps[0],
-            {each.variable for each in protocol.prelude if type(each) is pi.New},
-        )
+        opening = protocol.roles[0].steps[0]
+        lasting = {each.variable for each in protocol.prelude if isinstance(each, pi.New)}
         pending = [opening.message] if isinstance(opening, Send) else []
         for part in pending:
             if lasting >= set(variables_in(part)):

@@ -144,20 +144,14 @@ class _Inquiry:
             if next((at for at in self._alike(index) if isinstance(self.answers.get(at), Proved)), index) != index:
                 answers.pop(index, None)
         results = tuple(Result(at + 1, self.queries[at], answer) for at, answer in sorted(answers.items()))
+        latest = {(each.backend, each.number): each for report in reports for each in report.opinions}
         return reports[-1]._replace(
             problem=encoding.problem,
             results=results,
             notices=tuple(dict.fromkeys(notices)),
             crashes=tuple(each for report in reports for each in report.crashes),
             interrupted=self.cancelled(),
-            opinions=tuple(
-                {
-                    (each.backend, each.number): each
-                    for r in reports
-                    for each in r.opinions
-                    if each.number - 1 in answers
-                }.values()
-            ),
+            opinions=tuple(each for each in latest.values() if each.number - 1 in answers),
             transcripts=tuple(each for report in reports for each in report.transcripts),
         )
 
@@ -173,11 +167,11 @@ class _Inquiry:
         reasons = [self._obstacle(broken, "condition-fails", "fails")] if broken else []
         if open_ := [options for options in unmet if options not in broken]:
             reasons.append(self._obstacle(open_, "condition-open", "is not settled"))
-        searched = Reason(None, "no-replay", "no attack was found either")
-        ending = (
-            Reason(None, "interrupted", "the search for an attack was interrupted") if self.cancelled() else searched
-        )
-        return Unknown(None, own.seconds, (*reasons, ending))
+        if self.cancelled():
+            reasons.append(Reason(None, "interrupted", "the search for an attack was interrupted"))
+        else:
+            reasons.append(Reason(None, "no-replay", "no attack was found either"))
+        return Unknown(None, own.seconds, tuple(reasons))
 
     def _is_broken(self, index: int) -> bool:
         return isinstance(self.answers.get(index), Attacked)

@@ -7,8 +7,6 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 EVERY = "*"  # in place of a query's name
-CONCLUSIONS = ("unlinkability", "anonymity")
-PRIVACY_KINDS = (*CONCLUSIONS, "frame-opacity", "well-authentication")
 WORDS = ("attack", "proved", "vacuous", "bounded", "unknown")
 LOG_WORDS = ("attack", "no-run", "confirmed", "unconfirmed")
 ALIASES = {"cannot be proved": "unknown"}

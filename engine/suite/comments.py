@@ -18,7 +18,8 @@ from typing import NamedTuple, TypeAlias
 
 from elench.engine.model.query import Query
 from elench.engine.model.source import InputError, Position, Source
-from elench.engine.suite.cases import ALIASES, PRIVACY_KINDS, WORDS
+from elench.engine.privacy.plain import PRIVACY_KINDS
+from elench.engine.suite.cases import ALIASES, WORDS
 
 Span: TypeAlias = tuple[int, int]
 

@@ -8,10 +8,11 @@ from collections.abc import Sequence
 
 from elench.engine.model.source import InputError
 from elench.engine.privacy.encoding import Encoding, encode
+from elench.engine.privacy.plain import PRIVACY_KINDS
 from elench.engine.privacy.recognition import is_privacy_model
 from elench.engine.problem import Problem
 from elench.engine.suite.blocks import block_of
-from elench.engine.suite.cases import EVERY, PRIVACY_KINDS
+from elench.engine.suite.cases import EVERY
 from elench.engine.suite.comments import Commented
 from elench.engine.suite.expectations import Expectation, gathered, privacy_subjects, query_subjects
 from elench.engine.suite.findings import Findings, Untrusted, audit, outsiders_among, read_findings

@@ -11,8 +11,9 @@ from typing import NamedTuple
 
 from elench.engine.model.model import Model
 from elench.engine.model.query import Query
+from elench.engine.privacy.plain import CONCLUSIONS, PRIVACY_KINDS
 from elench.engine.suite.blocks import Block, paired
-from elench.engine.suite.cases import CONCLUSIONS, EVERY, PRIVACY_KINDS, Case
+from elench.engine.suite.cases import EVERY, Case
 from elench.engine.suite.comments import Commented, Span, Wish
 from elench.engine.suite.outcomes import squeezed
 

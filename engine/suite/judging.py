@@ -6,8 +6,9 @@ from collections.abc import Sequence
 
 from elench.engine.model.query import Query
 from elench.engine.portfolio.runner import search_time
+from elench.engine.privacy.plain import CONCLUSIONS
 from elench.engine.report.results import Reason
-from elench.engine.suite.cases import CONCLUSIONS, Settings
+from elench.engine.suite.cases import Settings
 from elench.engine.suite.expectations import Expectation, Subject
 from elench.engine.suite.findings import Finding, Findings
 from elench.engine.suite.inconclusive import has_given_up, has_searched, limits

@@ -7,7 +7,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from elench.engine.suite.cases import PRIVACY_KINDS, Case
+from elench.engine.privacy.plain import PRIVACY_KINDS
+from elench.engine.suite.cases import Case
 
 # Gravest first.
 FAILURES = ("contradiction", "changed", "vanished", "empty", "crash", "error", "fixed", "timeout", "interrupted")

@@ -15,12 +15,12 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from elench.engine.model.source import InputError, Position, Source
+from elench.engine.privacy.plain import USER_FLAGS
 from elench.engine.suite.cases import ALIASES, EVERY, LOG_WORDS, WORDS, Case, Entry, Settings
 from elench.engine.suite.tasks import digest_of
 
 FORMAT = 1
 CGC_FIELDS = ("instructions", "crash", "eip", "input-offsets")
-_FLAGS = ("ideal-no-check", "ideal-automatic", "ideal-semantic", "ideal-syntaxic", "only-fo", "only-wa")
 _LOADING = ("libraries", "true-xor", "xor", "timeout")
 _SEARCH = (*_LOADING, "backends", "patience", "sessions", "crosscheck")
 _COMMON = ("files", "exclude", "name", "expect", "known", "refused")
@@ -166,8 +166,8 @@ class _Table:
             return tuple(each if self.is_bare(each) else self.beside(each) for each in names)
         if key == "flags":
             names = tuple(each.removeprefix("--") for each in names)
-            if unknown := [each for each in names if each not in _FLAGS]:
-                raise self.wrong(key, f"there is no flag {unknown[0]}", f"choose among: {', '.join(_FLAGS)}")
+            if unknown := [each for each in names if each not in USER_FLAGS]:
+                raise self.wrong(key, f"there is no flag {unknown[0]}", f"choose among: {', '.join(USER_FLAGS)}")
         if key == "backends":
             from elench.engine.portfolio.registry import chosen
 

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
+from elench.engine.privacy.plain import CONCLUSIONS, Standing
 from elench.tui.app.frame.lines import Line, Span, wrapped
 from elench.tui.app.frame.panes import ListPane
 from elench.tui.app.model.badges import badge
 from elench.tui.app.model.session import Finding, Session
-from elench.tui.app.privacy.messages import CONCLUSIONS, Outline, Test
+from elench.tui.app.privacy.messages import Outline
 
 _LIKE = {"safe": "proved", "authenticated": "proved", "holds": "proved", "fails": "attack", "open": "unknown"}
 _WORD, _KIND = 17, 15
@@ -22,7 +23,7 @@ class Entry(NamedTuple):
     label: str
     text: str
     findings: tuple[Finding, ...]
-    test: Test | None = None
+    test: Standing | None = None
 
 
 def word_of(finding: Finding) -> str:

@@ -10,6 +10,7 @@ from elench.engine.portfolio.registry import chosen
 from elench.engine.portfolio.runner import Activity, Event
 from elench.engine.privacy.encoding import Encoding, encode
 from elench.engine.privacy.overview import overview, written_overview
+from elench.engine.privacy.plain import CONCLUSIONS
 from elench.engine.privacy.study import study
 from elench.engine.problem import prepare
 from elench.engine.report.document import sealed
@@ -17,7 +18,7 @@ from elench.engine.report.results import Options, Report, Result
 from elench.engine.syntax.load import load
 from elench.tui.app.analysis.messages import Busy, Request
 from elench.tui.app.analysis.teller import Teller
-from elench.tui.app.privacy.messages import CONCLUSIONS, Outline, Output, Test
+from elench.tui.app.privacy.messages import Outline
 from elench.tui.app.work.protocol import Send
 from elench.tui.text.privacy import introduction
 
@@ -54,5 +55,4 @@ def run(request: Request, send: Send, cancelled: Callable[[], bool]) -> None:
 
 def _outline(encoding: Encoding, report: Report | None) -> Outline:
     seen = overview(encoding, report)
-    outputs, tests = (Output(*each) for each in seen.messages), (Test(*each) for each in seen.tests)
-    return Outline(introduction(seen), seen.idealisation, tuple(outputs), tuple(tests))
+    return Outline(introduction(seen), seen.idealisation, seen.messages, seen.tests)

@@ -4,27 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from elench.engine.model.source import Position
-
-CONCLUSIONS = ("unlinkability", "anonymity")
-
-
-class Output(NamedTuple):
-    role: str
-    position: Position
-    real: str
-    ideal: str
-
-
-class Test(NamedTuple):
-    """`word` is safe, authenticated, fails or open. `numbers` are those of the queries about it."""
-
-    role: str
-    position: Position
-    lines: str
-    word: str
-    why: str
-    numbers: tuple[int, ...]
+from elench.engine.privacy.plain import Output, Standing
 
 
 class Outline(NamedTuple):
@@ -33,5 +13,5 @@ class Outline(NamedTuple):
     introduction: str = ""
     idealisation: str = ""
     outputs: tuple[Output, ...] = ()
-    tests: tuple[Test, ...] = ()
+    tests: tuple[Standing, ...] = ()
     dropped: frozenset[int] = frozenset()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from elench.engine.privacy.plain import CONCLUSIONS
 from elench.tui.app.analysis.messages import Request
 from elench.tui.app.attack.view import AttackView
 from elench.tui.app.crosscheck.view import CrosscheckView
@@ -12,7 +13,7 @@ from elench.tui.app.frame.lines import Line
 from elench.tui.app.graph.view import GraphView
 from elench.tui.app.model.page import ModelPage
 from elench.tui.app.privacy.conditions import standing, word_of
-from elench.tui.app.privacy.messages import CONCLUSIONS, Outline
+from elench.tui.app.privacy.messages import Outline
 from elench.tui.app.privacy.view import PrivacyView
 from elench.tui.app.privacy.worlds import WorldsView
 from elench.tui.app.proof.view import ProofView

@@ -1,0 +1,29 @@
+"""The names and records of a study that suites and the interface share. Importing them loads no engine."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from elench.engine.model.source import Position
+
+CONCLUSIONS = ("unlinkability", "anonymity")
+PRIVACY_KINDS = (*CONCLUSIONS, "frame-opacity", "well-authentication")
+USER_FLAGS = ("ideal-no-check", "ideal-automatic", "ideal-semantic", "ideal-syntaxic", "only-fo", "only-wa")
+
+
+class Output(NamedTuple):
+    role: str
+    position: Position
+    real: str
+    ideal: str
+
+
+class Standing(NamedTuple):
+    """Of a test. `word` is safe, authenticated, fails or open. `numbers` are those of the queries about it."""
+
+    role: str
+    position: Position
+    lines: str
+    word: str
+    why: str
+    numbers: tuple[int, ...]
