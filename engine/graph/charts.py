@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import textwrap
+from collections.abc import Sequence
 from html import escape
 from typing import NamedTuple
 
@@ -37,10 +38,14 @@ class _Layout(NamedTuple):
     texts: list[_Text]
 
 
+def lanes_of(actors: Sequence[str], intruder: str) -> tuple[str, ...]:
+    """The attacker is in the middle, since most messages go to it or come from it."""
+    middle = (len(actors) + 1) // 2
+    return (*actors[:middle], intruder, *actors[middle:])
+
+
 def _layout(explanation: Explanation) -> _Layout:
-    trace = explanation.trace
-    middle = (len(trace.actors) + 1) // 2
-    lanes = [*trace.actors[:middle], trace.intruder, *trace.actors[middle:]]
+    lanes = lanes_of(explanation.trace.actors, explanation.trace.intruder)
     margin = 2 + len(lanes[0]) / 2
     columns = {name: margin + index * _LANE for index, name in enumerate(lanes)}
     texts = [_Text(x - len(name) / 2, 1, name) for name, x in columns.items()]

@@ -69,8 +69,12 @@ class Graph:
     def around(self, id: str) -> Graph:
         """Only the node's construction and deconstruction."""
         kept = {node.id: node for node in (*self.construction(id), *self.deconstruction(id))}
-        cut = (node._replace(parents=tuple(each for each in node.parents if each in kept)) for node in kept.values())
-        return Graph(self.form, cut)
+
+        def trimmed(node: Node) -> Node:
+            parents = tuple(each for each in node.parents if each in kept)
+            return node._replace(parents=parents, inputs=tuple(each for each in node.inputs if each[1] in kept))
+
+        return Graph(self.form, map(trimmed, kept.values()))
 
     def _reached(self, start: str, neighbours: Callable[[Node], Iterable[str]]) -> list[Node]:
         seen, pending = {start}, [start]

@@ -33,7 +33,8 @@ def updated(results: Sequence[Examined]) -> tuple[list[Examined], list[tuple[str
     models: dict[str, list[Change]] = {}
     suites: dict[str, list[Change]] = {}
     warnings: list[str] = []
-    for each, row in ((each, row) for each in results for row in each.rows if row.query != WHOLE_FILE):
+    rows = [(each, row) for each in results for row in each.rows if row.query != WHOLE_FILE]
+    for each, row in rows:
         entry = each.case.entry
         if _belongs_in_model(each, row):
             models.setdefault(os.path.realpath(each.case.path), []).append((each, row))

@@ -66,6 +66,13 @@ def test_construction_and_deconstruction_stop_at_the_protocols_steps(ch07):
     assert all(graph.around(id).nodes[id].text == node.text for id, node in graph.nodes.items())
 
 
+def test_the_graph_around_a_node_cites_no_node_that_it_lacks():
+    given = [Node(id, NodeClass.INITIAL_KNOWLEDGE, id) for id in "ab"]
+    step = Node("c", NodeClass.INTERACTIVE_PROTOCOL_STEP, "c", ("a", "b"), inputs=(("R.1", "a"), ("R.2", "b")))
+    near = Graph("forward", [*given, step]).around("a").nodes["c"]
+    assert (near.parents, near.inputs) == (("a",), (("R.1", "a"),))
+
+
 def test_a_nodes_text_stays_text_in_each_format():
     graph = Graph("raw", [Node(HOSTILE, NodeClass.AXIOM, HOSTILE), Node("b", NodeClass.GOAL, "p", (HOSTILE,))])
     outside_strings = re.sub(r'"(?:[^"\\\n]|\\.)*"', "", formats.dot(graph))

@@ -6,6 +6,7 @@ import re
 import time
 
 from elench.engine.crosscheck.derivations import NoRun, Replayed
+from elench.engine.graph.charts import lanes_of
 from elench.engine.graph.explained import Explained, explained_proof
 from elench.engine.graph.graph import Graph, Node, NodeClass
 from elench.engine.model.source import InputError, Position, Source
@@ -101,9 +102,8 @@ def _derivation(explained: Explained, log: Source, conclusion: tuple[str, ...]) 
             steps[-1] = steps[-1]._replace(position=_place(log, node))
             nodes[len(steps)] = id
     roles = list(dict.fromkeys(each.actor for each in steps))
-    middle = (len(roles) + 1) // 2
     known = (_message(each) for each in graph.nodes.values() if each.kind is NodeClass.INITIAL_KNOWLEDGE)
-    lanes = (*roles[:middle], _INTRUDER, *roles[middle:])
+    lanes = lanes_of(roles, _INTRUDER)
     story = Story(False, lanes, _INTRUDER, tuple(steps), conclusion, public=tuple(known))
     raw = [each for each in refutation_forms(explained, log, story) if each.name == "raw"]
     return Evidence(1, story, (*[form_of("forward", graph, log, nodes)] * bool(graph.nodes), *raw))

@@ -32,7 +32,7 @@ def attack_evidence(problem: Problem, number: int, attack: Attack) -> Evidence:
     steps = tuple(_step(each, recipes, lines.get(each.entry.tag, 0)) for each in explanation.steps)
     story = Story(
         True,
-        _lanes(trace),
+        charts.lanes_of(trace.actors, trace.intruder),
         trace.intruder,
         steps,
         explanation.violation,
@@ -47,15 +47,18 @@ def attack_evidence(problem: Problem, number: int, attack: Attack) -> Evidence:
     return Evidence(number, story, (form_of("run", graph, model.sources[-1], _nodes(graph, trace)),))
 
 
-def _lanes(trace: Trace) -> tuple[str, ...]:
-    middle = (len(trace.actors) + 1) // 2
-    return (*trace.actors[:middle], trace.intruder, *trace.actors[middle:])
-
-
 def _rival(explanation: Explanation) -> Story:
     trace, names = explanation.trace, _recipe_names(explanation.trace)
     steps = tuple(_step(each, names, 0) for each in explanation.steps)
-    story = Story(True, _lanes(trace), trace.intruder, steps, (), _definitions(explanation), (*trace.names.values(),))
+    story = Story(
+        True,
+        charts.lanes_of(trace.actors, trace.intruder),
+        trace.intruder,
+        steps,
+        (),
+        _definitions(explanation),
+        (*trace.names.values(),),
+    )
     return story._replace(world=explanation.world)
 
 
