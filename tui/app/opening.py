@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import importlib
 import os
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from elench.tui.app.analysis.messages import Request
@@ -25,17 +23,23 @@ def _is_cgc(request: Request) -> bool:
     return holds_artifacts(request.path)
 
 
-# The first test that passes names the module and the class.
-PAGES: tuple[tuple[Callable[[Request], bool], str, str], ...] = (
-    (lambda request: bool(request.suite) or request.path.endswith(".toml"), "elench.tui.app.suite.page", "SuitePage"),
-    (_is_cgc, "elench.tui.app.cgc.browser", "BrowserPage"),
-    (lambda request: os.path.isdir(request.path), "elench.tui.app.files.page", "FolderPage"),
-    (lambda request: request.privacy is not None, "elench.tui.app.privacy.page", "PrivacyPage"),
-    (lambda request: True, "elench.tui.app.model.page", "ModelPage"),
-)
-
-
 def page_for(app: Interface, request: Request) -> Page:
-    module, name = next((module, name) for opens, module, name in PAGES if opens(request))
-    page: Page = getattr(importlib.import_module(module), name)(app, request)
-    return page
+    if request.suite or request.path.endswith(".toml"):
+        from elench.tui.app.suite.page import SuitePage
+
+        return SuitePage(app, request)
+    if _is_cgc(request):
+        from elench.tui.app.cgc.browser import BrowserPage
+
+        return BrowserPage(app, request)
+    if os.path.isdir(request.path):
+        from elench.tui.app.files.page import FolderPage
+
+        return FolderPage(app, request)
+    if request.privacy is not None:
+        from elench.tui.app.privacy.page import PrivacyPage
+
+        return PrivacyPage(app, request)
+    from elench.tui.app.model.page import ModelPage
+
+    return ModelPage(app, request)

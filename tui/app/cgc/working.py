@@ -1,4 +1,4 @@
-"""A page that has one job at a time, and shows its progress."""
+"""A page that shows the progress of its job."""
 
 from __future__ import annotations
 
@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from elench.tui.app.cgc import jobs
 from elench.tui.app.frame.lines import Line, wrapped
 from elench.tui.app.frame.page import Page
-from elench.tui.app.work.job import Job
 from elench.tui.app.work.protocol import Ended, Failed
 
 if TYPE_CHECKING:
@@ -20,13 +19,8 @@ _BAR = 20
 class WorkingPage(Page):
     def __init__(self, app: Interface) -> None:
         super().__init__(app)
-        self.job: Job | None = None
         self.progress: Line = []
         self.failure = ""
-
-    @property
-    def is_working(self) -> bool:
-        return bool(self.job and self.job.running)
 
     def work(self, request: object, hear: Callable[[object], None]) -> None:
         def heard(message: object) -> None:
@@ -37,13 +31,7 @@ class WorkingPage(Page):
             elif not isinstance(message, jobs.Indexing | Ended):
                 hear(message)
 
-        if self.job:
-            self.job.stop()
-        self.job = Job(self.app, jobs.__name__, request, heard)
-
-    def stop(self) -> None:
-        if self.job:
-            self.job.stop()
+        self.start_job(jobs.__name__, request, heard)
 
 
 def _progress(news: jobs.Indexing) -> Line:

@@ -19,7 +19,6 @@ from elench.tui.app.frame.panes import ListPane
 from elench.tui.app.frame.view import WIDE, Slot, View, above, beside
 from elench.tui.app.opening import KINDS, page_for
 from elench.tui.app.source.pane import Showing, SourcePane
-from elench.tui.app.work.job import Job
 from elench.tui.app.work.protocol import Ended, Failed
 from elench.tui.text.words import counted
 
@@ -114,14 +113,9 @@ class FolderPage(Page):
         self.name = request.path
         self.picker = FilesView(self, request)
         self.views = [self.picker]
-        self.job: Job | None = None
 
     def start(self) -> None:
-        self.job = Job(self.app, "elench.tui.app.files.listing", self.name, self._hear)
-
-    def stop(self) -> None:
-        if self.job:
-            self.job.stop()
+        self.start_job("elench.tui.app.files.listing", self.name, self._hear)
 
     def _hear(self, message: object) -> None:
         files = self.picker.files

@@ -14,6 +14,7 @@ from elench.tui.app.frame.dialogs import Choice, Chooser, Dialog, Prompt, Reader
 from elench.tui.app.frame.keys import Action, actions_of, key, shown
 from elench.tui.app.frame.lines import Line, fitted, overlaid, plain
 from elench.tui.app.frame.view import View
+from elench.tui.app.work.job import Job
 
 if TYPE_CHECKING:
     from elench.tui.app.application import Interface
@@ -23,7 +24,7 @@ _SMALLEST = 20, 7
 
 
 class Page:
-    """A subclass sets `name` and `views`, and may override `start`, `stop`, `tick`, `status` and `inputs`."""
+    """A subclass sets `name` and `views`, and may override `start`, `tick`, `status` and `inputs`."""
 
     name = ""
 
@@ -34,13 +35,30 @@ class Page:
         self.dialog: Dialog | None = None
         self.message: Line = []  # replaces the status until the next key
         self.sought = ""
+        self.job: Job | None = None
         self._tabs: list[range] = []
 
     def start(self) -> None:
         """The page has been drawn once, and may begin its work."""
 
+    def start_job(self, module: str, request: object, hear: Callable[[object], None]) -> None:
+        """A page has one job at a time."""
+        self.stop()
+        self.job = Job(self.app, module, request, hear)
+
     def stop(self) -> None:
-        """The page is closing, and must end its work."""
+        if self.job:
+            self.job.stop()
+
+    def cancel(self) -> None:
+        if self.job and self.is_working:
+            self.job.cancel()
+        else:
+            self.say("Nothing is running")
+
+    @property
+    def is_working(self) -> bool:
+        return bool(self.job and self.job.running)
 
     def tick(self) -> bool:
         """Called several times a second. True if there is something new to draw."""

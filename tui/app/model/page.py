@@ -20,7 +20,6 @@ from elench.tui.app.model.watch import Watch
 from elench.tui.app.opening import page_for
 from elench.tui.app.proof.view import ProofView
 from elench.tui.app.queries.view import QueriesView
-from elench.tui.app.work.job import Job
 from elench.tui.app.work.protocol import Ended
 
 if TYPE_CHECKING:
@@ -39,7 +38,6 @@ class ModelPage(Page):
         self.session = Session()
         self.session.is_running = True
         self.views = [each(self) for each in self.VIEWS]
-        self.job: Job | None = None
         self.asked = request  # of the latest run, which may be of one query only
         self._watch = Watch(filter(None, (request.path, request.model, request.tptp, *request.libraries)))
         self._started = time.monotonic()
@@ -48,17 +46,12 @@ class ModelPage(Page):
     def start(self) -> None:
         self.run(self.request)
 
-    def stop(self) -> None:
-        if self.job:
-            self.job.stop()
-
     def run(self, request: Request, partial: bool = False) -> None:
         """What is on the screen stays until the file has been read without an error."""
-        self.stop()
         self.session.hear(Ended())
         self.session.is_running, self.session.is_partial = True, partial
         self.asked, self._started, self._is_loaded = request, time.monotonic(), False
-        self.job = Job(self.app, self.JOB, request, self.hear)
+        self.start_job(self.JOB, request, self.hear)
 
     def hear(self, message: object) -> None:
         self.session.hear(message)
@@ -148,10 +141,8 @@ class ModelPage(Page):
             self.reopen(self.request._replace(privacy=()))
 
     def cancel(self) -> None:
-        if not (self.job and self.job.running):
-            self.say("Nothing is running")
-        elif self._is_loaded:
-            self.job.cancel()
-        else:
-            self.job.stop()
+        if self.is_working and not self._is_loaded:  # only a search can wind up
+            self.stop()
             self.session.hear(Ended())
+        else:
+            super().cancel()

@@ -14,7 +14,6 @@ from elench.tui.app.frame.lines import Line, spread
 from elench.tui.app.frame.page import Page
 from elench.tui.app.suite.table import mark
 from elench.tui.app.suite.view import SuiteView
-from elench.tui.app.work.job import Job
 from elench.tui.app.work.protocol import Ended, Failed
 
 if TYPE_CHECKING:
@@ -26,7 +25,6 @@ class SuitePage(Page):
         super().__init__(app)
         self.plan = request.suite or _plan_of(request)
         self.name = " ".join(self.plan.paths)
-        self.job: Job | None = None
         self.failed: Failed | None = None
         self.result: Run | None = None
         self.is_running, self.revision = True, 0
@@ -39,16 +37,11 @@ class SuitePage(Page):
     def start(self) -> None:
         self.run(self.plan)
 
-    def stop(self) -> None:
-        if self.job:
-            self.job.stop()
-
     def run(self, plan: Plan) -> None:
-        self.stop()
         self.failed = self.result = None
         self._hear(Listed(()))
         self.is_running, self._started, self.suite.table.empty = True, time.monotonic(), "Looking…"
-        self.job = Job(self.app, "elench.tui.app.suite.job", plan, self._hear)
+        self.start_job("elench.tui.app.suite.job", plan, self._hear)
 
     def _hear(self, message: object) -> None:
         table = self.suite.table

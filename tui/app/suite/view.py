@@ -126,10 +126,7 @@ class SuiteView(View):
 
     @key("c", "Cancel the run, keeping what is known")
     def cancel(self) -> None:
-        if self.page.job and self.page.job.running:
-            self.page.job.cancel()
-        else:
-            self.page.say("Nothing is running")
+        self.page.cancel()
 
 
 def _request_for(case: Case, row: Row) -> Request:
