@@ -130,6 +130,11 @@ class Story(NamedTuple):
     world: str = ""  # where the run is, if the query compares two worlds
     rival: Story | None = None  # the closest run of the other one
 
+    @property
+    def upshot(self) -> str:
+        """The conclusion as one paragraph."""
+        return " ".join(each.strip() for each in self.conclusion)
+
 
 class Row(NamedTuple):
     """A line of an outline. It folds away the rows after it, up to `end`."""

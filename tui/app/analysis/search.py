@@ -7,12 +7,12 @@ from collections.abc import Callable
 
 from elench.engine.model.source import InputError, Source
 from elench.engine.portfolio.registry import chosen
-from elench.engine.portfolio.runner import Activity, Event, verify
+from elench.engine.portfolio.runner import verify
 from elench.engine.privacy.recognition import is_privacy_model
 from elench.engine.problem import prepare
-from elench.engine.report.results import Options, Result
+from elench.engine.report.results import Options
 from elench.engine.syntax.load import load_sources, read_library
-from elench.tui.app.analysis.messages import Busy, Request, TwoParty
+from elench.tui.app.analysis.messages import Request, TwoParty
 from elench.tui.app.analysis.teller import Teller
 from elench.tui.app.work.protocol import Send
 
@@ -31,15 +31,9 @@ def tell_search(model: Source, request: Request, send: Send, cancelled: Callable
     teller = Teller(problem, send)
     send(teller.loaded("model", numbers, [each.name for each in backends]))
 
-    def hear(event: Event) -> None:
-        if isinstance(event, Result):
-            teller.result(event)
-        else:
-            send(Busy(*event) if isinstance(event, Activity) else event)
-
     options = Options(request.backends, request.timeout, request.sessions, tuple(each - 1 for each in numbers))
     options = options._replace(programs=request.programs, exhaustive=request.exhaustive)
-    report = verify(problem, options, hear, cancelled=cancelled, backends=backends, witness=teller.opinion)
+    report = verify(problem, options, teller.hear, cancelled=cancelled, backends=backends, witness=teller.opinion)
 
     from elench.engine.crosscheck.matrix import matrix_of, written_matrix
 

@@ -8,9 +8,10 @@ from collections.abc import Iterable
 
 from elench.engine.backends.interface import Transcript
 from elench.engine.model.source import InputError, Notice, Source
+from elench.engine.portfolio.runner import Activity, Event
 from elench.engine.problem import Problem
 from elench.engine.report.results import Answer, Attacked, Bounded, Opinion, Proved, Report, Result, Unknown
-from elench.tui.app.analysis.messages import Evidence, Finished, Loaded, Printed, Question, Said, Verdict
+from elench.tui.app.analysis.messages import Busy, Evidence, Finished, Loaded, Printed, Question, Said, Verdict
 from elench.tui.app.work.child import failure_of
 from elench.tui.app.work.protocol import Send
 from elench.tui.text.verdicts import crash_lines, equation_lines, grounds
@@ -39,6 +40,12 @@ class Teller:
         ]
         files = tuple(each.name for each in model.sources)
         return Loaded(kind, model.sources[-1], questions, tuple(backends), readings, tuple(assumptions), files)
+
+    def hear(self, event: Event) -> None:
+        if isinstance(event, Result):
+            self.result(event)
+        else:
+            self.send(Busy(*event) if isinstance(event, Activity) else event)
 
     def result(self, result: Result) -> None:
         number, answer = result.number, result.answer

@@ -17,7 +17,7 @@ from elench.tui.app.cgc.view import TimelineView
 from elench.tui.app.cgc.working import WorkingPage, report_lines
 from elench.tui.app.frame.dialogs import Choice, Reader
 from elench.tui.app.frame.keys import key
-from elench.tui.app.frame.lines import Line, paragraph, spread
+from elench.tui.app.frame.lines import Line, paragraph, spaced, spread
 from elench.tui.app.frame.panes import TextPane
 from elench.tui.app.frame.view import Slot, View
 from elench.tui.text.cgc import unwrapped_lines
@@ -81,7 +81,7 @@ class TimelinePage(WorkingPage):
             if (own, other) != (None, None):
                 self.timeline.cursor.jump(self.timeline.cursor.trace.steps if own is None else own)
             self.dialog = Reader(
-                "Comparison", lambda w: [x for each in message.sentences for x in (*paragraph(each, w), [])]
+                "Comparison", lambda width: spaced(paragraph(each, width) for each in message.sentences)
             )
             self.dialog.size = 80, 18
 

@@ -26,7 +26,7 @@ class WorkingPage(Page):
         def heard(message: object) -> None:
             self.progress = _progress(message) if isinstance(message, jobs.Indexing) else []
             if isinstance(message, Failed):
-                self.failure = f"{message.position}: {message.message}" if message.position else message.message
+                self.failure = str(message)
                 self.say(self.failure, "error")
             elif not isinstance(message, jobs.Indexing | Ended):
                 hear(message)

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import os
-from functools import lru_cache, partial
+from functools import partial
 from typing import TYPE_CHECKING
 
 from textual.geometry import Region
 
-from elench.engine.model.source import Position, Source
+from elench.engine.model.source import Position
 from elench.tui.app.analysis.messages import Request
 from elench.tui.app.files.listing import MOST_FILES, Entry
 from elench.tui.app.frame.dialogs import Choice
@@ -18,7 +18,7 @@ from elench.tui.app.frame.page import Page
 from elench.tui.app.frame.panes import ListPane
 from elench.tui.app.frame.view import WIDE, Slot, View, above, beside
 from elench.tui.app.opening import KINDS, page_for
-from elench.tui.app.source.pane import Showing, SourcePane
+from elench.tui.app.source.pane import Showing, SourcePane, showing_file
 from elench.tui.app.work.protocol import Ended, Failed
 from elench.tui.text.words import counted
 
@@ -50,7 +50,7 @@ class FileList(ListPane):
 
 class FilesView(View):
     title = "Files"
-    about = "The models, saved reports and provers' logs in this folder and those below it."
+    about = "The models, suites, saved reports and provers' logs in this folder and those below it."
 
     def __init__(self, page: Page, request: Request) -> None:
         super().__init__(page)
@@ -71,11 +71,7 @@ class FilesView(View):
     def _showing(self) -> Showing | None:
         if not self.files.entries:
             return None
-        path = self._path(self.files.entries[self.files.cursor()])
-        try:
-            return Showing(_opening_of(path, os.stat(path).st_mtime_ns))
-        except OSError as error:
-            return Showing(Source(path, f"cannot read it: {error.strerror}"))
+        return showing_file(self._path(self.files.entries[self.files.cursor()]), _PREVIEW)
 
     def place(self) -> Position | None:
         return self.preview.place()
@@ -99,12 +95,6 @@ class FilesView(View):
     def find(self) -> None:
         choices = [Choice(each.name, partial(self._open, each), each.kind) for each in self.files.entries]
         self.page.choose("Open", lambda: choices)
-
-
-@lru_cache(maxsize=16)
-def _opening_of(path: str, stamp: int) -> Source:
-    with open(path, encoding="utf-8-sig", errors="replace") as file:
-        return Source(path, file.read(_PREVIEW))
 
 
 class FolderPage(Page):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import TypeAlias
 
@@ -151,3 +152,8 @@ def bullet(line: Line, width: int, indent: int = 0) -> list[Line]:
 
 def heading(text: str) -> Line:
     return [(text, "heading")]
+
+
+def spaced(sections: Iterable[list[Line]]) -> list[Line]:
+    """With a blank line between those that are not empty."""
+    return [line for section in sections if section for line in ([], *section)][1:]

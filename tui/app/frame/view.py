@@ -77,6 +77,10 @@ class View:
         if self.zoomed or any(pane in panes and self.focus in panes for _, panes in self.arrange(self._area)):
             self._focus = pane
 
+    def toggle(self, pane: Pane, usual: Pane) -> None:
+        """Reveal a pane, or the usual one if it is showing already."""
+        self.reveal(usual if self.is_showing(pane) else pane)
+
     def is_showing(self, pane: Pane) -> bool:
         return any(self._front(panes) is pane for _, panes in self._slots())
 

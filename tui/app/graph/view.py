@@ -109,7 +109,7 @@ class GraphView(ModelView):
 
     @key("s", "Show the node's syntax tree, or its formula again")
     def show_tree(self) -> None:
-        self.reveal(self.details if self.is_showing(self.tree) else self.tree)
+        self.toggle(self.tree, self.details)
 
     @key("left h", "Select the node to the left")
     def left(self) -> None:

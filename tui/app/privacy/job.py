@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from elench.engine.crosscheck.matrix import matrix_of, written_matrix
 from elench.engine.portfolio.registry import chosen
-from elench.engine.portfolio.runner import Activity, Event
+from elench.engine.portfolio.runner import Event
 from elench.engine.privacy.encoding import Encoding, encode
 from elench.engine.privacy.overview import overview, written_overview
 from elench.engine.privacy.plain import CONCLUSIONS
@@ -16,7 +16,7 @@ from elench.engine.problem import prepare
 from elench.engine.report.document import sealed
 from elench.engine.report.results import Options, Report, Result
 from elench.engine.syntax.load import load
-from elench.tui.app.analysis.messages import Busy, Request
+from elench.tui.app.analysis.messages import Request
 from elench.tui.app.analysis.teller import Teller
 from elench.tui.app.privacy.messages import Outline
 from elench.tui.app.work.protocol import Send
@@ -37,12 +37,10 @@ def run(request: Request, send: Send, cancelled: Callable[[], bool]) -> None:
     settled: dict[int, Result] = {}
 
     def hear(event: Event) -> None:
+        teller.hear(event)
         if isinstance(event, Result):
-            teller.result(event)
             settled[event.number] = event
             send(_outline(encoding, Report(encoding.problem, options, tuple(settled.values()))))
-        else:
-            send(Busy(*event) if isinstance(event, Activity) else event)
 
     report = study(encoding, options, hear, cancelled=cancelled).report
     for result in report.results:

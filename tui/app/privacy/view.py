@@ -7,26 +7,25 @@ from typing import TYPE_CHECKING
 
 from textual.geometry import Region
 
-from elench.engine.model.source import Position
 from elench.tui.app.attack.view import AttackView
 from elench.tui.app.crosscheck.view import CrosscheckView
 from elench.tui.app.frame.keys import key
-from elench.tui.app.frame.lines import Line, fitted, heading, paragraph, wrapped
+from elench.tui.app.frame.lines import Line, fitted, heading, paragraph, spaced, wrapped
 from elench.tui.app.frame.panes import TextPane
 from elench.tui.app.frame.terms import highlighted
-from elench.tui.app.frame.view import WIDE, Export, Slot, above, beside
-from elench.tui.app.model.view import ModelView
+from elench.tui.app.frame.view import WIDE, Slot, above, beside
+from elench.tui.app.model.verdicts import VerdictsView
 from elench.tui.app.privacy.conditions import Conditions, standing, word_of
 from elench.tui.app.privacy.worlds import WorldsView
 from elench.tui.app.proof.view import ProofView
 from elench.tui.app.queries.details import failure_lines, warning_lines
-from elench.tui.app.source.pane import Remark, Showing, SourcePane
+from elench.tui.app.source.pane import Showing, SourcePane
 
 if TYPE_CHECKING:
     from elench.tui.app.privacy.page import PrivacyPage
 
 
-class PrivacyView(ModelView):
+class PrivacyView(VerdictsView):
     title = "Privacy"
     about = (
         "Unlinkability and anonymity follow when the real outputs look like their idealisation, and each test is safe "
@@ -59,14 +58,6 @@ class PrivacyView(ModelView):
         hints += [("up down", "select"), *[("w", "why"), ("s", "source")] * (self._area.width < WIDE)]
         return [*hints, ("c", "cancel") if self.session.is_running else ("r", "rerun"), ("e", "edit")]
 
-    def hints(self) -> list[tuple[str, str]]:
-        return self.offers()
-
-    def exports(self) -> list[Export]:
-        document = self.session.finished.document if self.session.finished else ""
-        report = Export("The report, for elench recheck", ".json", lambda: document)
-        return super().exports() + [report] * bool(document)
-
     def _output_lines(self, width: int) -> list[Line]:
         outline = self.page.outline
         names = [f"{each.role}:{each.position.line}" for each in outline.outputs]
@@ -94,27 +85,17 @@ class PrivacyView(ModelView):
         for finding in entry.findings if entry else ():
             sentences = finding.verdict.grounds if finding.verdict else ()
             if finding.evidence:
-                sentences += (" ".join(each.strip() for each in finding.evidence.story.conclusion),)
+                sentences += (finding.evidence.story.upshot,)
             title = wrapped([(finding.question.text, "bold")], width, [standing(word_of(finding)), ("  ", "")], 2)
             sections.append(title + [line for each in sentences for line in paragraph(each, width)])
-        if session.notices:
-            warnings = (line for each in session.notices for line in warning_lines(each, width))
-            sections.append([heading("Warnings"), *warnings])
+        sections.append(warning_lines(session, width))
         if introduction := self.page.outline.introduction:
             sections.append(paragraph(introduction, width, "dim"))
-        return [line for section in sections if section for line in ([], *section)][1:]
+        return spaced(sections)
 
     def _showing(self) -> Showing | None:
-        session, entry = self.session, self.conditions.entry
-        if session.failed and (place := session.failed.position):
-            remark = Remark(place, f"{session.failed.message}\n{session.failed.hint}", "error")
-            return Showing(place.source, place.line, remarks=(remark,))
-        at = entry and (entry.test.position if entry.test else entry.findings[0].question.position)
-        remarks = tuple(Remark(each.position, each.message, "warning") for each in session.notices if each.position)
-        return Showing(at.source, at.line, remarks=remarks) if at else None
-
-    def selected_place(self) -> Position | None:
-        return self.source.place()
+        entry = self.conditions.entry
+        return self.annotated(entry and (entry.test or entry.findings[0].question).position)
 
     @key("enter right l", "Open the selected attack, failing run or proof")
     def open(self) -> None:
@@ -128,17 +109,8 @@ class PrivacyView(ModelView):
 
     @key("w", "Show why, or the messages again")
     def show_details(self) -> None:
-        self.reveal(self.outputs if self.is_showing(self.details) else self.details)
+        self.toggle(self.details, self.outputs)
 
     @key("s", "Show the source, or the messages again")
     def show_source(self) -> None:
-        self.reveal(self.outputs if self.is_showing(self.source) else self.source)
-
-    @key("c", "Cancel the search, keeping what is known")
-    def cancel(self) -> None:
-        self.page.cancel()
-
-    @key("t", "Try true XOR: give each weakened xor the real laws, or take them back")
-    def true_xor(self) -> None:
-        self.page.request = self.page.request._replace(true_xor=not self.page.request.true_xor)
-        self.page.rerun()
+        self.toggle(self.source, self.outputs)

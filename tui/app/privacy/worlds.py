@@ -90,7 +90,7 @@ class WorldsView(ModelView):
     def _test_lines(self, width: int) -> list[Line]:
         story = self.chart.story
         wording = Wording(story, self.session.is_expanded)
-        lines = wrapped(wording.line(" ".join(each.strip() for each in story.conclusion)), width)
+        lines = wrapped(wording.line(story.upshot), width)
         return lines + wording.legend([wording.text(each.label) for each in story.steps], width)
 
     @key("enter", "Explain this step in the Attack view")

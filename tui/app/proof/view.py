@@ -104,4 +104,4 @@ class ProofView(ModelView):
 
     @key("s", "Show the source, or the certificate again")
     def show_source(self) -> None:
-        self.reveal(self.evidence if self.is_showing(self.source) else self.source)
+        self.toggle(self.source, self.evidence)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from elench.engine.model.source import Notice
 from elench.tui.app.attack.details import run_lines
-from elench.tui.app.frame.lines import Line, bullet, gap, heading, paragraph, wrapped
+from elench.tui.app.frame.lines import Line, bullet, gap, heading, paragraph, spaced, wrapped
 from elench.tui.app.frame.terms import highlighted
 from elench.tui.app.model.badges import badge, opinion
 from elench.tui.app.model.session import Finding, Session
@@ -22,10 +22,7 @@ def detail_lines(session: Session, width: int) -> list[Line]:
     sections = [failure_lines(session, width)]
     if finding := session.finding:
         sections.append(_verdict(finding, width))
-    if session.notices:
-        sections.append(
-            [heading("Warnings"), *(line for each in session.notices for line in warning_lines(each, width))]
-        )
+    sections.append(warning_lines(session, width))
     if finding:
         sections.append(_backends(session, finding, width))
     if loaded := session.loaded:
@@ -34,13 +31,13 @@ def detail_lines(session: Session, width: int) -> list[Line]:
         sections.append([heading("Assumptions"), *bullets] if bullets else [])
     if session.evidence and session.step:
         sections.append([heading("Steps"), *run_lines(session.evidence.story, width)])
-    return [line for section in sections if section for line in ([], *section)][1:]
+    return spaced(sections)
 
 
 def failure_lines(session: Session, width: int) -> list[Line]:
     if not (failed := session.failed):
         return []
-    lines = paragraph(f"{f'{failed.position}: ' if failed.position else ''}{failed.message}", width, "error")
+    lines = paragraph(str(failed), width, "error")
     return lines + [line for each in failed.hint.split("\n") if each for line in paragraph(each, width, "", [gap(2)])]
 
 
@@ -55,12 +52,17 @@ def _verdict(finding: Finding, width: int) -> list[Line]:
         advice = "Enter", f"steps through the {noun} ({counted(len(story.steps), 'step')})."
     sentences = finding.verdict.grounds if finding.verdict else ()
     if finding.evidence and finding.evidence.story.is_replayed:
-        sentences += (" ".join(each.strip() for each in finding.evidence.story.conclusion),)
+        sentences += (finding.evidence.story.upshot,)
     lines += [[(f" {advice[0]} ", "tab"), (f" {advice[1]}", "accent")]] if advice else []
     return lines + [line for each in sentences for line in paragraph(each, width)]
 
 
-def warning_lines(notice: Notice, width: int) -> list[Line]:
+def warning_lines(session: Session, width: int) -> list[Line]:
+    lines = [line for each in session.notices for line in _warning(each, width)]
+    return [heading("Warnings"), *lines] if lines else []
+
+
+def _warning(notice: Notice, width: int) -> list[Line]:
     where = f"line {notice.position.line}: " if notice.position else ""
     text = [(where + notice.message.replace("\n", " "), ""), (f" [{notice.code}]", "dim")]
     advice = [(" Press ", "accent"), ("t", "key"), (" to try true XOR.", "accent")] * (notice.code == "weak-xor")

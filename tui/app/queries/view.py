@@ -13,14 +13,14 @@ from elench.tui.app.crosscheck.view import CrosscheckView
 from elench.tui.app.frame.dialogs import Choice
 from elench.tui.app.frame.keys import key
 from elench.tui.app.frame.panes import TextPane
-from elench.tui.app.frame.view import WIDE, Export, Slot, above, beside
+from elench.tui.app.frame.view import WIDE, Slot, above, beside
 from elench.tui.app.graph.view import GraphView
 from elench.tui.app.model.backends import offered
-from elench.tui.app.model.view import ModelView
+from elench.tui.app.model.verdicts import VerdictsView
 from elench.tui.app.proof.view import ProofView
 from elench.tui.app.queries.details import detail_lines
 from elench.tui.app.queries.table import QueryTable
-from elench.tui.app.source.pane import Remark, Showing, SourcePane
+from elench.tui.app.source.pane import Showing, SourcePane
 
 if TYPE_CHECKING:
     from elench.tui.app.model.page import ModelPage
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 _FIRST_DEEPENING = 2  # sessions, where no bound has been searched yet
 
 
-class QueriesView(ModelView):
+class QueriesView(VerdictsView):
     title = "Queries"
     about = (
         "An attack has been replayed by the kernel. A proof holds for any number of sessions. Bounded means that no "
@@ -59,18 +59,9 @@ class QueriesView(ModelView):
 
     def _showing(self) -> Showing | None:
         session = self.session
-        if session.failed and (place := session.failed.position):
-            remark = Remark(place, f"{session.failed.message}\n{session.failed.hint}", "error")
-            return Showing(place.source, place.line, remarks=(remark,))
-        if not session.loaded:
-            self.source.empty = "Reading…" if session.is_running else ""
-            return None
+        self.source.empty = "Reading…" if session.is_running else ""
         asked = session.finding.question.position if session.finding else None
-        remarks = tuple(Remark(each.position, each.message, "warning") for each in session.notices if each.position)
-        return Showing(asked.source if asked else session.loaded.source, asked.line if asked else 1, remarks=remarks)
-
-    def selected_place(self) -> Position | None:
-        return self.source.place()
+        return self.annotated(asked or (session.loaded and Position(session.loaded.source, 1, 1)))
 
     def offers(self) -> list[tuple[str, str]]:
         session, finding = self.session, self.session.finding
@@ -84,15 +75,6 @@ class QueriesView(ModelView):
             hints += [("d", "deepen")] * (not opened) + [("b", "back ends")]
         return [*hints, ("e", "edit"), ("s", "source")]
 
-    def hints(self) -> list[tuple[str, str]]:
-        return self.offers()
-
-    def exports(self) -> list[Export]:
-        document = self.session.finished.document if self.session.finished else ""
-        return super().exports() + [Export("The report, for elench recheck", ".json", lambda: document)] * bool(
-            document
-        )
-
     @key("enter right l", "Open the selected query's attack or proof")
     def open(self) -> None:
         if evidence := self.session.evidence:
@@ -102,11 +84,7 @@ class QueriesView(ModelView):
 
     @key("s", "Show the source, or the verdict again")
     def show_source(self) -> None:
-        self.reveal(self.details if self.is_showing(self.source) else self.source)
-
-    @key("c", "Cancel the search, keeping what is known")
-    def cancel(self) -> None:
-        self.page.cancel()
+        self.toggle(self.source, self.details)
 
     @key("d", "Deepen: search this query with one more session and twice the time")
     def deepen(self) -> None:
@@ -142,10 +120,3 @@ class QueriesView(ModelView):
         page.request = page.request._replace(backends=names)
         # Else the newcomer would be stopped as soon as another had answered.
         page.run(page.request._replace(exhaustive=name not in used))
-
-    @key("t", "Try true XOR: give each weakened xor the real laws, or take them back")
-    def true_xor(self) -> None:
-        if self.page.can_search():
-            self.page.request = self.page.request._replace(true_xor=not self.page.request.true_xor)
-            self.page.rerun()
-            self.page.say(f"Verifying {'under the real laws of xor' if self.page.request.true_xor else 'as written'}")

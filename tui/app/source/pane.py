@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Hashable, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from elench.engine.model.source import Position, Source
@@ -30,6 +31,20 @@ class Showing(NamedTuple):
     marks: Mapping[int, str] = {}
     remarks: tuple[Remark, ...] = ()
     is_tagged: bool = False
+
+
+def showing_file(path: str, most: int, line: int = 1) -> Showing:
+    """Its first `most` characters, as they are on disk now."""
+    try:
+        return Showing(_read(path, most, os.stat(path).st_mtime_ns), line)
+    except OSError as error:
+        return Showing(Source(path, f"cannot read it: {error.strerror}"))
+
+
+@lru_cache(maxsize=16)
+def _read(path: str, most: int, stamp: int) -> Source:
+    with open(path, encoding="utf-8-sig", errors="replace") as file:
+        return Source(path, file.read(most))
 
 
 class SourcePane(ListPane):

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import os
-from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from textual.geometry import Region
 
-from elench.engine.model.source import Position, Source
+from elench.engine.model.source import Position
 from elench.engine.suite.cases import Case
 from elench.engine.suite.outcomes import Row
 from elench.tui.app.analysis.messages import Request
@@ -19,7 +18,7 @@ from elench.tui.app.frame.terms import highlighted
 from elench.tui.app.frame.view import WIDE, Export, Slot, View, above, beside
 from elench.tui.app.model.page import ModelPage
 from elench.tui.app.opening import page_for
-from elench.tui.app.source.pane import Showing, SourcePane
+from elench.tui.app.source.pane import Showing, SourcePane, showing_file
 from elench.tui.app.suite.table import CheckTable, mark
 from elench.tui.text.suite import place_of
 from elench.tui.text.suite_formats import json_text, junit, markdown
@@ -71,7 +70,7 @@ class SuiteView(View):
     def _detail_lines(self, width: int) -> list[Line]:
         lines: list[Line] = []
         if failed := self.page.failed:
-            lines += paragraph(f"{f'{failed.position}: ' if failed.position else ''}{failed.message}", width, "error")
+            lines += paragraph(str(failed), width, "error")
             lines += paragraph(failed.hint, width)
         elif self.page.result and self.page.result.emptiness:
             lines += paragraph(self.page.result.emptiness, width, "error")
@@ -98,10 +97,7 @@ class SuiteView(View):
         case, row, _ = check
         is_outside = case.entry and (row.origin == "suite" or case.kind in ("proof", "cgc"))
         path, line = (case.entry.path, case.entry.line) if case.entry and is_outside else (case.path, row.line or 1)
-        try:
-            return Showing(_read(path, os.stat(path).st_mtime_ns), line) if os.path.isfile(path) else None
-        except OSError as error:
-            return Showing(Source(path, f"cannot read it: {error.strerror}"))
+        return showing_file(path, _LONGEST_SOURCE, line) if os.path.isfile(path) else None
 
     @key("enter right l", "Open the selected row's model, log or replays")
     def open(self) -> None:
@@ -114,7 +110,7 @@ class SuiteView(View):
 
     @key("s", "Show the source, or the outcome again")
     def show_source(self) -> None:
-        self.reveal(self.details if self.is_showing(self.source) else self.source)
+        self.toggle(self.source, self.details)
 
     @key("r", "Run the suite again")
     def rerun(self) -> None:
@@ -136,9 +132,3 @@ def _request_for(case: Case, row: Row) -> Request:
     )
     privacy = given.flags if row.is_privacy or case.kind == "privacy" else None
     return request._replace(sessions=given.sessions, model=case.model, tptp=case.problem, privacy=privacy)
-
-
-@lru_cache(maxsize=16)
-def _read(path: str, stamp: int) -> Source:
-    with open(path, encoding="utf-8-sig", errors="replace") as file:
-        return Source(path, file.read(_LONGEST_SOURCE))

@@ -18,6 +18,9 @@ class Failed(NamedTuple):
     position: Position | None = None
     hint: str = ""
 
+    def __str__(self) -> str:
+        return f"{self.position}: {self.message}" if self.position else self.message
+
 
 class Ended:
     """Always the last message."""
