@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
 
 from elench.engine.cgc.overwrites import Cause
 from elench.engine.cgc.run import Run
@@ -17,73 +17,87 @@ _MOST_ROWS, _MOST_FUNCTIONS, _MOST_OVERWRITES = 20, 8, 5
 _ENDINGS = {"exit": "No crash: the trace ends in a system call that does not return.", "unknown": "No crash is known."}
 
 
+class Paragraph(NamedTuple):
+    """`opening` begins its first line, and the others are indented as far. A heading or a table is not wrapped."""
+
+    text: str = ""
+    kind: Literal["plain", "heading", "table", "crash", "warning"] = "plain"
+    opening: str = "  "
+
+
 def run_lines(run: Run, width: int) -> list[str]:
+    lines = []
+    for text, kind, opening in report_of(run):
+        lines += [opening + text] if kind in ("heading", "table") else wrapped(text, width, opening)
+    return lines
+
+
+def report_of(run: Run, with_warnings: bool = False) -> list[Paragraph]:
+    replay = run.replay
+    report = [Paragraph(replay.name + (f"  ({whose})" if (whose := wording.whose(replay)) else ""), "heading", "")]
+    for each in run.notices if with_warnings else ():
+        report.append(Paragraph(f"Warning: {f'{each.position}: ' if each.position else ''}{each.message}", "warning"))
+    report += [*map(Paragraph, _artifacts(run)), Paragraph(), *_ending(run)]
+    others = [each for each in run.overwrites if not run.crash or each != run.crash.cause]
+    for cause in others[:_MOST_OVERWRITES]:
+        report += _section(f"Control was diverted at {number(cause.step)}", _cause(cause, run))
+    if len(others) > _MOST_OVERWRITES:
+        report.append(Paragraph(f"... and at {len(others) - _MOST_OVERWRITES} more places"))
+    report += _section("System calls", _rows([(each.step, wording.call_text(each)) for each in run.calls]))
+    events = [(each.step, f"{each.meaning}: {each.description} ({each.source or 'no source'})") for each in run.events]
+    return report + _section("Events", _rows(events)) + _functions(run)
+
+
+def _artifacts(run: Run) -> Iterator[str]:
     replay, trace = run.replay, run.trace
-    lines = [replay.name + (f"  ({whose})" if (whose := wording.whose(replay)) else "")]
     if trace.path:
         counts = f"{amount(trace.steps, 'instruction')}, call depth {trace.depths - 1}"
         left = {"skipped": trace.facts.skipped, "unrecognised": trace.facts.unknown}
         notes = [f"{amount(count, 'line')} {word}" for word, count in left.items() if count]
         dialect = [f"dialect {trace.facts.dialect}"] * bool(trace.facts.dialect)
-        lines += wrapped(", ".join([counts, *dialect, *notes, *["truncated"] * bool(trace.facts.damage)]), width, "  ")
+        yield ", ".join([counts, *dialect, *notes, *["truncated"] * bool(trace.facts.damage)])
     if replay.blocks:
         count = len(run.listing.functions)
         unused = ", but none runs" * bool(trace.steps and run.functions.owner.min() >= count)
-        lines.append(f"  {os.path.basename(replay.blocks)} lists {amount(count, 'function')}{unused}")
+        yield f"{os.path.basename(replay.blocks)} lists {amount(count, 'function')}{unused}"
     if absent := wording.missing(replay):
-        lines += wrapped(f"Not found: {', '.join(absent)}", width, "  ")
-    lines += ["", *_ending(run, width)]
-    others = [each for each in run.overwrites if not run.crash or each != run.crash.cause]
-    for cause in others[:_MOST_OVERWRITES]:
-        lines += ["", f"  Control was diverted at {number(cause.step)}", *_cause(cause, run, width)]
-    lines += [f"  ... and at {len(others) - _MOST_OVERWRITES} more places"] * (len(others) > _MOST_OVERWRITES)
-    lines += _section("System calls", [(each.step, wording.call_text(each)) for each in run.calls], width)
-    events = [(each.step, f"{each.meaning}: {each.description} ({each.source or 'no source'})") for each in run.events]
-    return lines + _section("Events", events, width) + _functions(run)
+        yield f"Not found: {', '.join(absent)}"
 
 
-def unwrapped_lines(run: Run) -> list[str]:
-    """For a pane, which wraps them itself and has no other place for the warnings."""
-    first, *rest = run_lines(run, sys.maxsize)
-    warnings = (f"  Warning: {f'{each.position}: ' if each.position else ''}{each.message}" for each in run.notices)
-    return [first, *warnings, *rest]
-
-
-def _ending(run: Run, width: int) -> list[str]:
+def _ending(run: Run) -> list[Paragraph]:
     if not (crash := run.crash):
-        return [f"  {_ENDINGS[run.ending]}"]
-    lines = wrapped(f"CRASH  {wording.crash_text(crash)}", width, "  ")
-    lines += wrapped(f"Note: {crash.remark}.", width, "  ") if crash.remark else []
-    return lines + (_cause(crash.cause, run, width) if crash.cause else ["  No input is blamed for it."])
+        return [Paragraph(_ENDINGS[run.ending])]
+    note = [Paragraph(f"Note: {crash.remark}.")] if crash.remark else []
+    cause = _cause(crash.cause, run) if crash.cause else [Paragraph("No input is blamed for it.")]
+    return [Paragraph(f"CRASH  {wording.crash_text(crash)}", "crash"), *note, *cause]
 
 
-def _cause(cause: Cause, run: Run, width: int) -> list[str]:
-    doubts = [line for each in cause.doubts for line in wrapped(f"In doubt: {each}.", width, "  ")]
-    return wrapped(wording.verdict(cause), width, "  ") + doubts + _rows(wording.story(cause, run), width)
+def _cause(cause: Cause, run: Run) -> list[Paragraph]:
+    doubts = (Paragraph(f"In doubt: {each}.", "warning") for each in cause.doubts)
+    return [Paragraph(wording.verdict(cause)), *doubts, *_rows(wording.story(cause, run))]
 
 
-def _section(title: str, rows: Sequence[tuple[int | None, str]], width: int) -> list[str]:
-    return ["", f"  {title}", *_rows(rows, width)] if rows else []
+def _section(title: str, body: list[Paragraph]) -> list[Paragraph]:
+    return [Paragraph(), Paragraph(title, "heading"), *body] if body else []
 
 
-def _rows(rows: Sequence[tuple[int | None, str]], width: int) -> list[str]:
-    half = _MOST_ROWS // 2
-    column = max(len(number(step)) for step, _ in rows)
-    shown = [
-        wrapped(text, width, f"    {number(step):>{column}}  ") for step, text in (*rows[:half], *rows[half:][-half:])
-    ]
+def _rows(rows: Sequence[tuple[int | None, str]]) -> list[Paragraph]:
+    half, column = _MOST_ROWS // 2, max((len(number(step)) for step, _ in rows), default=0)
+    kept = *rows[:half], *rows[half:][-half:]
+    shown = [Paragraph(text, opening=f"    {number(step):>{column}}  ") for step, text in kept]
     if len(rows) > _MOST_ROWS:
-        shown.insert(half, [f"    ... {len(rows) - _MOST_ROWS:,} more"])
-    return [line for each in shown for line in each]
+        shown.insert(half, Paragraph(f"... {len(rows) - _MOST_ROWS:,} more", opening="    "))
+    return shown
 
 
-def _functions(run: Run) -> list[str]:
+def _functions(run: Run) -> list[Paragraph]:
     if not (functions := written_functions(run)):
         return []
-    shown = functions[:_MOST_FUNCTIONS]
+    shown, lines = functions[:_MOST_FUNCTIONS], []
     column = max(12, *(len(each["name"]) for each in shown))
-    lines = ["", f"  {'Functions':<{column + 2}}  instructions  entered  blocks run"]
     for each in shown:
         blocks = f"{each['blocks_run']} of {each['blocks']}" if each["listed"] else f"{each['blocks_run']}, not listed"
-        lines.append(f"    {each['name']:<{column}}  {each['instructions']:>12,}  {each['entered']:>7,}  {blocks}")
-    return lines + [f"    ... {len(functions) - len(shown):,} more"] * (len(functions) > len(shown))
+        lines.append(f"{each['name']:<{column}}  {each['instructions']:>12,}  {each['entered']:>7,}  {blocks}")
+    lines += [f"... {len(functions) - len(shown):,} more"] * (len(functions) > len(shown))
+    title = f"{'Functions':<{column + 2}}  instructions  entered  blocks run"
+    return _section(title, [Paragraph(each, "table", "    ") for each in lines])

@@ -38,9 +38,14 @@ def escaped(data: bytes, most: int) -> str:
     return f'"{text}"' + "..." * (len(data) > most)
 
 
+def owner_text(replay: Replay) -> str:
+    return replay.owner if replay.owner in ("", "author", "competitor") else f"team {replay.owner}"
+
+
 def whose(replay: Replay) -> str:
-    owner = replay.owner if replay.owner in ("", "author", "competitor") else f"team {replay.owner}"
-    return ", ".join(filter(None, (replay.binary or replay.instance, owner, "patched" * replay.is_patched)))
+    return ", ".join(
+        filter(None, (replay.binary or replay.instance, owner_text(replay), "patched" * replay.is_patched))
+    )
 
 
 def missing(replay: Replay) -> list[str]:

@@ -42,7 +42,7 @@ class Question(NamedTuple):
 
 
 class Loaded(NamedTuple):
-    """`kind` is model, report or log. `readings` and `assumptions` are sentences."""
+    """`kind` is model, report or log. `readings`, `assumptions` and `axioms` are sentences."""
 
     kind: str
     source: Source
@@ -50,6 +50,7 @@ class Loaded(NamedTuple):
     backends: tuple[str, ...]
     readings: tuple[str, ...] = ()
     assumptions: tuple[str, ...] = ()
+    axioms: tuple[str, ...] = ()  # and restrictions
     files: tuple[str, ...] = ()  # that were read
 
 

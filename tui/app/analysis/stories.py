@@ -29,7 +29,7 @@ def attack_evidence(problem: Problem, number: int, attack: Attack) -> Evidence:
     trace = explanation.trace
     tagged, lines = _tagged(problem, trace)
     recipes = _recipe_names(trace)
-    steps = tuple(_step(each, recipes, lines.get(each.entry.tag, 0)) for each in explanation.steps)
+    steps = tuple(_step(each, trace, recipes, lines.get(each.entry.tag, 0)) for each in explanation.steps)
     story = Story(
         True,
         charts.lanes_of(trace.actors, trace.intruder),
@@ -49,7 +49,7 @@ def attack_evidence(problem: Problem, number: int, attack: Attack) -> Evidence:
 
 def _rival(explanation: Explanation) -> Story:
     trace, names = explanation.trace, _recipe_names(explanation.trace)
-    steps = tuple(_step(each, names, 0) for each in explanation.steps)
+    steps = tuple(_step(each, trace, names, 0) for each in explanation.steps)
     story = Story(
         True,
         charts.lanes_of(trace.actors, trace.intruder),
@@ -62,10 +62,10 @@ def _rival(explanation: Explanation) -> Story:
     return story._replace(world=explanation.world)
 
 
-def _step(narrated: Narrated, names: dict[Term, str], tagged_line: int) -> Step:
+def _step(narrated: Narrated, trace: Trace, names: dict[Term, str], tagged_line: int) -> Step:
     entry, step = narrated.entry, narrated.entry.step
     recipe = step.action.recipes[-1] if step.action and entry.kind in ("receive", "deduce") else None
-    is_relayed = isinstance(recipe, App) and not recipe.args and recipe.head.hidden and names.get(recipe, "")[:1] == "<"
+    is_relayed = any(recipe == each.step.heard for each in trace.entries if each.step.heard)
     return Step(
         entry.number,
         entry.tag,

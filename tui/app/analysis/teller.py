@@ -35,11 +35,14 @@ class Teller:
             "The attacker only listens." if model.passive else "The attacker controls the network.",
             *["The attacker respects types."] * model.typed,
             *(f"{name} has been given the laws of xor." for name in self.problem.true_xor),
+        ]
+        axioms = [
             *(f"Axiom on line {each.position.line}: {each.text}" for each in model.axioms),
             *(f"Restriction on line {each.position.line}: {each.text}" for each in model.restrictions),
         ]
         files = tuple(each.name for each in model.sources)
-        return Loaded(kind, model.sources[-1], questions, tuple(backends), readings, tuple(assumptions), files)
+        sentences = readings, tuple(assumptions), tuple(axioms)
+        return Loaded(kind, model.sources[-1], questions, tuple(backends), *sentences, files)
 
     def hear(self, event: Event) -> None:
         if isinstance(event, Result):

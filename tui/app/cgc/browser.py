@@ -19,7 +19,7 @@ from elench.tui.app.frame.keys import key
 from elench.tui.app.frame.lines import Line, paragraph, spread
 from elench.tui.app.frame.panes import ListPane, TextPane
 from elench.tui.app.frame.view import WIDE, Slot, View, above, beside
-from elench.tui.text.cgc_wording import amount
+from elench.tui.text.cgc_wording import amount, owner_text
 
 if TYPE_CHECKING:
     from elench.tui.app.application import Interface
@@ -28,9 +28,8 @@ _SURVEYED = 40  # replays that are analysed unasked, from the selected one on
 
 
 def _branches(replay: Replay) -> list[str]:
-    owner = replay.owner if replay.owner in ("", "author", "competitor") else f"team {replay.owner}"
     instance = replay.instance + " (patched)" * replay.is_patched
-    return [each for each in (replay.challenge_set, owner, instance) if each] or [replay.folder or "."]
+    return [each for each in (replay.challenge_set, owner_text(replay), instance) if each] or [replay.folder or "."]
 
 
 class Tree(ListPane):
@@ -88,7 +87,7 @@ class BrowserView(View):
 
     def _report(self, width: int) -> list[Line]:
         known = self.browser.surveyed.get(self.tree.cursor())
-        return report_lines(known.lines, width) if known else paragraph(self.browser.remark, width, "dim")
+        return report_lines(known.report, width) if known else paragraph(self.browser.remark, width, "dim")
 
     @key("enter right l", "Open the selected replay's timeline", "open")
     def open(self) -> None:

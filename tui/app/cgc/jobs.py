@@ -11,7 +11,7 @@ from elench.engine.cgc.discovery import discover
 from elench.engine.cgc.replays import Replay
 from elench.engine.cgc.run import open_run
 from elench.tui.app.work.protocol import Send
-from elench.tui.text.cgc import unwrapped_lines
+from elench.tui.text.cgc import Paragraph, report_of
 from elench.tui.text.cgc_wording import amount, comparison_text
 
 
@@ -38,10 +38,9 @@ class Indexing(NamedTuple):
 
 
 class Surveyed(NamedTuple):
-    replay: Replay
     outcome: str
     crashed: bool
-    lines: list[str]
+    report: list[Paragraph]
 
 
 class Compared(NamedTuple):
@@ -71,4 +70,4 @@ def run(request: Find | Open | Survey | Compare, send: Send, cancelled: Callable
         for replay in request.replays:
             opened = open_run(replay, progress)
             outcome = amount(opened.trace.steps, "instruction") if opened.trace.path else "no trace"
-            send(Surveyed(replay, outcome, opened.crash is not None, unwrapped_lines(opened)))
+            send(Surveyed(outcome, opened.crash is not None, report_of(opened, with_warnings=True)))

@@ -20,7 +20,7 @@ from elench.tui.app.frame.keys import key
 from elench.tui.app.frame.lines import Line, paragraph, spaced, spread
 from elench.tui.app.frame.panes import TextPane
 from elench.tui.app.frame.view import Slot, View
-from elench.tui.text.cgc import unwrapped_lines
+from elench.tui.text.cgc import report_of
 from elench.tui.text.cgc_wording import amount, call_text
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ class ReportView(View):
 
     def _lines(self, width: int) -> list[Line]:
         if self.owner.run:
-            return report_lines(unwrapped_lines(self.owner.run), width)
+            return report_lines(report_of(self.owner.run, with_warnings=True), width)
         return paragraph(self.owner.failure or "Reading…", width, "error" if self.owner.failure else "dim")
 
     def arrange(self, area: Region) -> list[Slot]:

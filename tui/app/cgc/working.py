@@ -9,11 +9,13 @@ from elench.tui.app.cgc import jobs
 from elench.tui.app.frame.lines import Line, wrapped
 from elench.tui.app.frame.page import Page
 from elench.tui.app.work.protocol import Ended, Failed
+from elench.tui.text.cgc import Paragraph
 
 if TYPE_CHECKING:
     from elench.tui.app.application import Interface
 
 _BAR = 20
+_INKS = {"heading": "heading", "crash": "attack", "warning": "warning"}
 
 
 class WorkingPage(Page):
@@ -39,13 +41,9 @@ def _progress(news: jobs.Indexing) -> Line:
     return [("━" * done, "accent"), ("╌" * (_BAR - done), "frame"), (f" {news.share:4.0%} indexing {news.name}", "")]
 
 
-def report_lines(lines: list[str], width: int) -> list[Line]:
-    """The text of a report, wrapped under its own indentation."""
-    shown: list[Line] = []
-    for at, line in enumerate(lines):
-        bare = line.lstrip()
-        is_heading = bare.startswith(("System calls", "Events", "Functions ", "Control was")) or not at
-        ink = "attack" if bare.startswith("CRASH") else "warning" if bare.startswith(("Warning:", "In doubt")) else ""
-        indent = max(0, len(line) - len(bare) - 2)
-        shown += wrapped([(bare, "heading" if is_heading else ink)], width, [(" " * indent, "")], indent + 2)
-    return shown
+def report_lines(report: list[Paragraph], width: int) -> list[Line]:
+    """The pane's frame stands in for the report's margin."""
+    lines: list[Line] = []
+    for text, kind, opening in report:
+        lines += wrapped([(text, _INKS.get(kind, ""))], width, [(opening[2:], "")], max(2, len(opening) - 2))
+    return lines

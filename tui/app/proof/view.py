@@ -79,11 +79,7 @@ class ProofView(ModelView):
         lines.append(heading("Why it holds"))
         lines += [line for each in finding.certificate.summary for line in bullet([(each, "")], width)]
         lines.append(heading("It rests on"))
-        grounds = (
-            *finding.certificate.rests_on,
-            *loaded.readings,
-            *(e for e in loaded.assumptions if " on line " not in e),
-        )
+        grounds = *finding.certificate.rests_on, *loaded.readings, *loaded.assumptions  # it cites its own axioms
         return lines + [line for each in grounds for line in bullet([(each, "")], width)]
 
     def _showing(self) -> Showing | None:

@@ -26,7 +26,7 @@ def detail_lines(session: Session, width: int) -> list[Line]:
     if finding:
         sections.append(_backends(session, finding, width))
     if loaded := session.loaded:
-        sentences = [*loaded.readings, *loaded.assumptions]
+        sentences = [*loaded.readings, *loaded.assumptions, *loaded.axioms]
         bullets = [line for each in sentences for line in bullet([(each, "")], width)]
         sections.append([heading("Assumptions"), *bullets] if bullets else [])
     if session.evidence and session.step:
