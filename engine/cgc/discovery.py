@@ -222,7 +222,7 @@ def _merged(replay: Replay, stray: Replay, progress: Progress | None) -> Replay 
     whole = replay._replace(logs=replay.logs + stray.logs, entries=replay.entries + stray.entries)
     run = open_run(whole, progress)
     if stray.logs:
-        return whole if any(each.step is not None and each.step >= 0 for each in run.calls) else None
+        return whole if run.placing.on_trace else None
     is_unnamed = not any(each.replay for each in stray.entries)
     agrees = run.crash.step is not None if run.crash else run.ending == "exit"
     return whole if (agrees or is_unnamed) and not replay.entries else None

@@ -87,8 +87,11 @@ class Functions:
         starts, numbers = np.unique(function.blocks, return_index=True)
         self.block[codes] = numbers[np.maximum(starts.searchsorted(sites, "right") - 1, 0)]
 
+    def owner_at(self, step: int) -> int:
+        return int(self.owner[self.trace.code[step]])
+
     def at(self, step: int) -> Function:
-        return self.all[int(self.owner[self.trace.code[step]])]
+        return self.all[self.owner_at(step)]
 
     def block_at(self, step: int) -> int:
         return int(self.block[self.trace.code[step]])

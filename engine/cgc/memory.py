@@ -12,6 +12,8 @@ from elench.engine.cgc.calls import ALLOCATIONS, INPUTS, OUTPUTS, RELEASES, Call
 from elench.engine.cgc.scanning import IS_WRITE
 from elench.engine.cgc.trace import Access, Trace
 
+_WITH_BUFFERS = (*INPUTS, *OUTPUTS, *ALLOCATIONS, *RELEASES, "random")
+
 
 class Transfer(NamedTuple):
     """Memory that a call wrote or read. Only the call's own buffer `is_buffer`; the other is its result."""
@@ -35,16 +37,12 @@ class Memory:
         self.trace = trace
         self.transfers: list[Transfer] = []
         for call in calls:
-            if (
-                call.step is not None
-                and call.size
-                and call.name in (*INPUTS, *OUTPUTS, *ALLOCATIONS, *RELEASES, "random")
-            ):
-                self.transfers.append(
-                    Transfer(call, call.step, call.address, call.size, call.name not in OUTPUTS, True)
-                )
-            if call.step is not None and call.result_at:
-                self.transfers.append(Transfer(call, call.step, call.result_at, 4, True, False))
+            if (step := call.step) is None:
+                continue
+            if call.size and call.name in _WITH_BUFFERS:
+                self.transfers.append(Transfer(call, step, call.address, call.size, call.name not in OUTPUTS, True))
+            if call.result_at:
+                self.transfers.append(Transfer(call, step, call.result_at, 4, True, False))
         self.transfers.sort(key=lambda each: each.step)
         rows = [(each.step, each.address, each.address + each.size, each.is_write) for each in self.transfers]
         self._steps, self._starts, self._ends, self._writes = np.array(rows, np.int64).reshape(-1, 4).T.copy()

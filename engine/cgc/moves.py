@@ -26,9 +26,10 @@ class Move(NamedTuple):
     stride: int = 1
 
     def extents(self) -> Iterator[tuple[int, int]]:
-        for first in filter(lambda each: each is not None, (self.source, self.destination)):
-            low = (first or 0) - (self.size + self.stride if self.stride < 0 else 0)
-            yield low, low + self.size
+        for first in self.source, self.destination:
+            if first is not None:
+                low = first - (self.size + self.stride if self.stride < 0 else 0)
+                yield low, low + self.size
 
 
 def store_numbers(trace: Trace) -> Array:

@@ -35,7 +35,8 @@ def operations(functions: Functions) -> Iterator[Operation]:
     steps = np.flatnonzero((known(functions)[owner] & (trace.flows != Flow.KERNEL))[trace.code])
     if not len(steps):
         return
-    yield Operation(int(steps[0]), "start", int(owner[trace.code[steps[0]]]), functions.block_at(int(steps[0])))
+    first = int(steps[0])
+    yield Operation(first, "start", functions.owner_at(first), functions.block_at(first))
     entries = np.array([each.entry for each in functions.all])
     starts = np.unique(trace.columns["start"])
     for start in range(0, len(steps) - 1, _BATCH):

@@ -27,6 +27,7 @@ _NEAR = 6  # steps in which a register is looked for without numpy, which is slo
 _NUMBER_TRAIL = 32
 _BITS = {name: 1 << at for at, name in enumerate(REGISTERS)}
 _UNDECODED = (1 << 32) - 1
+_BY_ORDER = "the calls could be matched to the trace only by their order"
 
 
 class Goal(NamedTuple):
@@ -158,7 +159,7 @@ class Follower:
             origin.lookups.add(goal.step)
         if writer is None:
             if self.guessed:
-                origin.doubts.add("the calls could be matched to the trace only by their order")
+                origin.doubts.add(_BY_ORDER)
             return []
         if is_checked and written != goal.value:
             origin.doubts.add("something that is in neither the trace nor the log changed it")
@@ -184,7 +185,7 @@ class Follower:
             else:
                 origin.inputs.add((call.channel or 0, call.offset + address - writer.address))
             if self.guessed:
-                origin.doubts.add("the calls could be matched to the trace only by their order")
+                origin.doubts.add(_BY_ORDER)
 
     def _register(self, goal: Goal, origin: Origin) -> list[Goal | None]:
         found = self._last_write(goal)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -78,24 +80,23 @@ def open_run(replay: Replay, progress: Progress | None = None) -> Run:
     notices: list[Notice] = []
     listing, trace, logs = Listing(), None, []
 
-    def unreadable(error: InputError) -> None:
-        notices.append(Notice("refused", error.message, error.position))
+    @contextmanager
+    def reading() -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            notices.append(Notice("refused", error.message, error.position))
 
-    try:
-        listing = read_blocks(replay.blocks) if replay.blocks else listing
-    except InputError as error:
-        unreadable(error)
-    try:
-        if replay.trace:
+    if replay.blocks:
+        with reading():
+            listing = read_blocks(replay.blocks)
+    if replay.trace:
+        with reading():
             trace = open_trace(replay.trace, tuple(each.entry for each in listing.functions), progress)
-    except InputError as error:
-        unreadable(error)
     trace = trace or empty_trace()
     for parts in replay.logs:
-        try:
+        with reading():
             logs.append(read_log(parts))
-        except InputError as error:
-            unreadable(error)
     # A replay that was run several times has a log for each, and the trace is of one.
     fits = [(placed(log, trace), log) for log in logs or [Log()]]
     placing, log = max(fits, key=lambda fit: (trace.steps and _is_on_time(fit[0], trace), fit[0].on_trace))

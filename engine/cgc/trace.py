@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -131,11 +132,7 @@ class Trace:
 
     def depth(self, step: int) -> int:
         """Frames nest, so the depths that cover a step are the first few."""
-        low, high = 0, self.depths - 1
-        while low < high:
-            middle = (low + high + 1) // 2
-            low, high = (middle, high) if self.frame_at(step, middle) else (low, middle - 1)
-        return low
+        return bisect_left(range(1, self.depths), True, key=lambda depth: self.frame_at(step, depth) is None)
 
 
 def _reopened(path: str, folder: Path) -> Trace:

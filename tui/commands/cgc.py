@@ -7,6 +7,7 @@ import os
 from argparse import Namespace
 from collections.abc import Iterator
 from io import BytesIO
+from itertools import count
 from pathlib import Path
 
 from elench.engine.cgc.blocks import read_blocks
@@ -43,17 +44,14 @@ def _report(selection: Selection, arguments: Namespace, console: Console) -> Jso
         else:
             console.show([""] * bool(at) + run_lines(each, console.width))
     used = {each.blocks for each in selection.replays}
-    for path in (path for path, kind in selection.files.items() if kind == BLOCKS and path not in used):
-        if not arguments.replay:
-            listing = read_blocks(path)
-            selection.warn(listing.notices)
-            names, blocks = (
-                [each.name for each in listing.functions],
-                sum(len(each.blocks) for each in listing.functions),
-            )
-            listings.append({"path": path, "functions": names, "blocks": blocks})
-            if not arguments.json:
-                console.show([f"{path}: {amount(len(names), 'function')}, {amount(blocks, 'block')}, and no replay"])
+    unused = [path for path, kind in selection.files.items() if kind == BLOCKS and path not in used]
+    for path in () if arguments.replay else unused:
+        functions, notices = read_blocks(path)
+        selection.warn(notices)
+        blocks = sum(len(each.blocks) for each in functions)
+        listings.append({"path": path, "functions": [each.name for each in functions], "blocks": blocks})
+        if not arguments.json:
+            console.show([f"{path}: {amount(len(functions), 'function')}, {amount(blocks, 'block')}, and no replay"])
     files = [{"path": path, "kind": kind} for path, kind in selection.files.items()]
     return {"replays": replays, "files": files, "unused_blocks": listings}
 
@@ -98,7 +96,7 @@ def _derive(selection: Selection, arguments: Namespace, console: Console) -> Jso
 def _folder_names(each: Run) -> Iterator[str]:
     name = each.replay.title.replace(os.sep, "_").lstrip(".") or "replay"
     yield name
-    yield from (f"{name}-{number}" for number in range(2, 1 << 30))
+    yield from (f"{name}-{number}" for number in count(2))
 
 
 def _export(selection: Selection, arguments: Namespace, console: Console) -> Json:

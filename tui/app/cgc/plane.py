@@ -74,7 +74,7 @@ class PlanePane(Pane):
 
     def _flow(self) -> Line:
         cursor, trace = self.cursor, self.cursor.trace
-        owner = int(cursor.run.functions.owner[trace.code[cursor.step]])
+        owner = cursor.run.functions.owner_at(cursor.step)
         name = [(f" {cursor.run.functions.all[owner].name} ", f"{hue_of(owner)} found")]
         accesses, numbers = trace.accesses_of(cursor.step, 4), trace.numbers(cursor.step)
         read = next((each for each in accesses if not each.is_write), None)

@@ -34,7 +34,7 @@ class StackPane(ListPane):
 
     def item(self, index: int, width: int) -> list[Line]:
         functions, step = self.at.run.functions, self.step(index)
-        ink = hue_of(int(functions.owner[self.at.trace.code[step]]))
+        ink = hue_of(functions.owner_at(step))
         label = [(f"{self.count() - 1 - index:<2} ", "dim"), (functions.label(step), ink)]
         return [spread(label, [(f" #{step + 1}", "dim")], width)]
 
@@ -61,7 +61,7 @@ class BlocksPane(ListPane):
     def item(self, index: int, width: int) -> list[Line]:
         functions, step = self.at.run.functions, self.at.step
         start, is_current = functions.at(step).blocks[index], index == functions.block_at(step)
-        has_run = (int(functions.owner[self.at.trace.code[step]]), index) in self._ran
+        has_run = (functions.owner_at(step), index) in self._ran
         mark = ("▶ ", "accent") if is_current else ("  ", "")
         line = [mark, (f"{index:<3}", "dim"), (f"{start:08x}", "bold" if is_current else "" if has_run else "dim")]
         return [[*line, ("" if has_run else " never runs", "dim")]]

@@ -18,6 +18,7 @@ _GUTTER = 8
 _HUES = "blue", "green", "yellow", "magenta", "cyan", "orange"
 _BARS = {True: " ▁▂▃▄▅▆▇█", False: " ..::++##"}
 _TICK_ROOM = 14
+_CALL_MARKS = ("-", "yellow", RELEASES), ("+", "yellow", ALLOCATIONS), ("▲", "cyan", OUTPUTS), ("▼", "orange", INPUTS)
 
 
 def hue_of(owner: int) -> str:
@@ -36,17 +37,9 @@ class TimelinePane(Pane):
         self.cursor, self.unicode = cursor, unicode
         self._top = 0
         run = cursor.run
-        marks = (("·", "dim", ()), ("-", "yellow", RELEASES), ("+", "yellow", ALLOCATIONS), ("▲", "cyan", OUTPUTS))
-        self._calls = [
-            (
-                glyph,
-                ink,
-                _steps([each.step for each in run.calls if each.name in names])
-                if names
-                else run.trace.columns["traps"],
-            )
-            for glyph, ink, names in (*marks, ("▼", "orange", INPUTS))
-        ]
+        self._calls = [("·", "dim", run.trace.columns["traps"])]
+        for glyph, ink, names in _CALL_MARKS:
+            self._calls.append((glyph, ink, _steps([each.step for each in run.calls if each.name in names])))
         self._crash = _steps([run.crash.step] if run.crash else [])
 
     def render(self) -> list[Line]:

@@ -125,8 +125,12 @@ class TimelineView(SteppingView):
             self.page.say(wording.verdict(cause))
         else:
             self.reveal(self.cause)
-            unexplained = f"No input is blamed: {run.crash.remark}" if run.crash else "This run has no crash"
-            self.page.say(wording.verdict(cause) if cause else unexplained, "warning")
+            if cause:
+                self.page.say(wording.verdict(cause), "warning")
+            elif run.crash:
+                self.page.say("No input is blamed" + f": {run.crash.remark}" * bool(run.crash.remark), "warning")
+            else:
+                self.page.say("This run has no crash", "warning")
 
     @key("X", "Go to the crash")
     def to_crash(self) -> None:
