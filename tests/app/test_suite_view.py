@@ -46,3 +46,10 @@ def test_an_export_cannot_replace_a_suite_file_that_was_found_in_the_folder(tmp_
         driver.settle()
         assert "Not exported" in driver.press("x", "enter", "ctrl+u", *str(suite), "enter", "down", "enter")
     assert suite.read_text() == text
+
+
+@pytest.mark.parametrize(("options", "seconds"), [({}, 500), ({"timeout": 60.0}, 60)])
+def test_a_time_limit_outranks_the_suite_file_just_when_it_is_given(tmp_path, options, seconds):
+    written(tmp_path, EXPECTING)
+    with opened(written(tmp_path, "timeout = 500\n[[model]]\nfiles = 'model.pv'", "suite.toml"), **options) as driver:
+        assert driver.page.result.cases[0].case.settings.timeout == seconds

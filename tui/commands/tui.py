@@ -39,7 +39,7 @@ def request_of(arguments: Namespace, path: str) -> Request:
     request = Request(path, tuple(arguments.lib), arguments.true_xor, tuple(arguments.xor), arguments.backend)
     return request._replace(
         programs=programs_of(arguments),
-        timeout=arguments.timeout or request.timeout,
+        timeout=arguments.timeout,
         sessions=arguments.sessions,
         numbers=tuple(sorted(set(arguments.query or ()))),
     )

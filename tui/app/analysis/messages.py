@@ -8,6 +8,8 @@ from elench.engine.graph.graph import Graph, NodeClass
 from elench.engine.model.source import Position, Source
 from elench.engine.suite.cases import Plan
 
+_DEFAULT_TIMEOUT = 60.0  # that of `verify`, whose module would load the engine
+
 
 class Request(NamedTuple):
     """`path` is a model, a report or a log; `text`, if given, stands for its content. A log may have a `model`."""
@@ -18,7 +20,7 @@ class Request(NamedTuple):
     xor: tuple[str, ...] = ()
     backends: tuple[str, ...] = ()
     programs: tuple[tuple[str, str], ...] = ()
-    timeout: float = 60.0
+    timeout: float | None = None
     sessions: int | None = None
     numbers: tuple[int, ...] = ()  # of the queries, and none for all
     exhaustive: bool = False
@@ -28,6 +30,11 @@ class Request(NamedTuple):
     privacy: tuple[str, ...] | None = None  # the flags of a privacy study, if one is asked for
     suite: Plan | None = None
     is_forced: bool = False  # a two-party protocol is verified like any other model
+
+    @property
+    def seconds(self) -> float:
+        """The time limit of a search. A suite has its own default."""
+        return self.timeout or _DEFAULT_TIMEOUT
 
 
 class TwoParty:

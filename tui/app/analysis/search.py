@@ -31,7 +31,7 @@ def tell_search(model: Source, request: Request, send: Send, cancelled: Callable
     teller = Teller(problem, send)
     send(teller.loaded("model", numbers, [each.name for each in backends]))
 
-    options = Options(request.backends, request.timeout, request.sessions, tuple(each - 1 for each in numbers))
+    options = Options(request.backends, request.seconds, request.sessions, tuple(each - 1 for each in numbers))
     options = options._replace(programs=request.programs, exhaustive=request.exhaustive)
     report = verify(problem, options, teller.hear, cancelled=cancelled, backends=backends, witness=teller.opinion)
 

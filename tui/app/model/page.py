@@ -100,7 +100,7 @@ class ModelPage(Page):
             kept = [("  results are of the last version", "dim")] if session.findings else []
             return spread([(f"✗ {where}{failed.message}", "error")], kept, width)
         if session.is_running:
-            seconds = f"{time.monotonic() - self._started:.0f} of {self.asked.timeout:g} s"
+            seconds = f"{time.monotonic() - self._started:.0f} of {self.asked.seconds:g} s"
             progress = [(seconds if self._is_loaded else "reading…", "accent")]
         else:
             took = f"{session.finished.seconds:.1f} s" if session.finished else ""

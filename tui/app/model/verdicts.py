@@ -39,7 +39,7 @@ class VerdictsView(ModelView):
     @key("t", "Try true XOR: give each weakened xor the real laws, or take them back")
     def true_xor(self) -> None:
         page = self.page
-        if page.can_search():
+        if (page.request.true_xor and self.session.failed) or page.can_search():  # the new laws may be the error
             page.request = page.request._replace(true_xor=not page.request.true_xor)
             page.rerun()
             page.say(f"Verifying {'under the real laws of xor' if page.request.true_xor else 'as written'}")

@@ -33,7 +33,7 @@ def run(request: Request, send: Send, cancelled: Callable[[], bool]) -> None:
     loaded = teller.loaded("model", numbers, backends)
     send(loaded._replace(questions=tuple(sorted(loaded.questions, key=lambda each: each.kind not in CONCLUSIONS))))
     send(_outline(encoding, None))
-    options = Options(request.backends, request.timeout, request.sessions, None, request.programs, request.exhaustive)
+    options = Options(request.backends, request.seconds, request.sessions, None, request.programs, request.exhaustive)
     settled: dict[int, Result] = {}
 
     def hear(event: Event) -> None:

@@ -98,9 +98,9 @@ class QueriesView(VerdictsView):
         else:
             last = page.asked if page.asked.numbers == (finding.question.number,) else page.request
             bound = max(finding.verdict.sessions if finding.verdict else 0, last.sessions or 0)
-            deeper = page.request._replace(sessions=max(bound + 1, _FIRST_DEEPENING), timeout=2 * last.timeout)
+            deeper = page.request._replace(sessions=max(bound + 1, _FIRST_DEEPENING), timeout=2 * last.seconds)
             page.run(deeper._replace(numbers=(finding.question.number,)), partial=True)
-            page.say(f"Searching up to {deeper.sessions} sessions, for up to {deeper.timeout:g} s")
+            page.say(f"Searching up to {deeper.sessions} sessions, for up to {deeper.seconds:g} s")
 
     @key("b", "Add a back end, or take one away")
     def backends(self) -> None:

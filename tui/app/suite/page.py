@@ -81,7 +81,7 @@ class SuitePage(Page):
 
 
 def _plan_of(request: Request) -> Plan:
-    """An option that was left as it is does not outrank the suite file."""
+    """Only an option that was given outranks the suite file."""
     names = ("libraries", "true_xor", "xor", "backends", "programs", "timeout", "sessions")
-    overrides = {name: value for name in names if (value := getattr(request, name)) != getattr(Request(""), name)}
+    overrides = {name: value for name in names if (value := getattr(request, name))}
     return Plan((request.path,), overrides, cache=default_cache())
