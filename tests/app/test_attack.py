@@ -115,3 +115,9 @@ def test_an_equivalence_attack_shows_the_test_and_the_other_world(tmp_path):
         story = driver.session.evidence.story
         assert {story.steps[0].label, story.rival.steps[0].label} == {"yes", "no"}
         assert "The closest run" in driver.press("o") and f"I: {story.rival.steps[0].label}" in driver.screen
+
+
+def test_a_scrolled_list_may_be_narrowed_to_nothing_on_the_smallest_screen(attack):
+    attack.resize(20, 7)
+    attack.press(":", "down", "down")
+    assert "Nothing matches" in attack.press(*"###")

@@ -34,9 +34,10 @@ def key_bar(hints: Sequence[tuple[str, str]], always: Sequence[tuple[str, str]],
 
     line: Line = []
     right = [span for each in always for span in offer(*each)]
+    room = width - width_of(right)
     for each in dict.fromkeys(hints):
-        if width_of(line + offer(*each) + right) <= width:
-            line += offer(*each)
+        if (size := width_of(offered := offer(*each))) <= room:
+            line, room = line + offered, room - size
     return inked(spread(line, right, width), "bar")
 
 

@@ -123,6 +123,7 @@ class ListPane(Pane):
     def render(self) -> list[Line]:
         count, cursor, width = self.count(), self.cursor(), self.width - 2
         if not count:
+            self._top, self._rows = 0, ()
             return [[(f" {self.empty}", "dim")]]
         made: dict[int, list[Line]] = {}
 
