@@ -182,7 +182,7 @@ def _query(number: int, query: logic.Query) -> Query:
 
 
 def _notices(notices: Iterable[source.Notice]) -> tuple[Notice, ...]:
-    return tuple(Notice(code, message, position.line if position else None) for code, message, position in notices)
+    return tuple(Notice(each.code, each.message, each.position.line if each.position else None) for each in notices)
 
 
 def _report(

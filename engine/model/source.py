@@ -39,8 +39,9 @@ class InputError(Exception):
 
 
 class Notice(NamedTuple):
-    """A warning: the input is legal, but probably not what its author meant."""
+    """A warning: the input is legal, but probably not what its author meant. `about` is the index of its query."""
 
     code: str
     message: str
     position: Position | None = None
+    about: int | None = None

@@ -72,7 +72,8 @@ def written_position(position: Position | None) -> Json:
 
 
 def written_notice(notice: Notice) -> Json:
-    return {"code": notice.code, "message": notice.message} | written_position(notice.position)
+    about = {} if notice.about is None else {"query": notice.about + 1}
+    return {"code": notice.code, "message": notice.message} | written_position(notice.position) | about
 
 
 def written_readings(problem: Problem) -> list[Json]:

@@ -33,11 +33,14 @@ class Finding(NamedTuple):
 
 
 class Findings(NamedTuple):
-    """`vacuous` has the warnings of empty proofs. `faults` are of back ends that died, and `crashes` are our bugs."""
+    """`vacuous` has the warning of each empty proof, and under None one about them all, as in a privacy study.
+
+    `faults` are of back ends that died, and `crashes` are our bugs.
+    """
 
     results: dict[int, Finding]
     seconds: float
-    vacuous: tuple[str, ...]
+    vacuous: dict[int | None, str]
     faults: tuple[str, ...]
     crashes: tuple[str, ...]
     warnings: tuple[tuple[str, str], ...]
@@ -51,14 +54,21 @@ def read_findings(report: str, problem: Problem) -> Findings:
     try:
         content = json.loads(report)
         results = [_finding(each, problem) for each in items(content, "results", dict)]
-        notices = [(field(each, "code", str), field(each, "message", str)) for each in items(content, "warnings", dict)]
+        vacuous: dict[int | None, str] = {}
+        warnings = []
+        for each in items(content, "warnings", dict):
+            code, message = field(each, "code", str), field(each, "message", str)
+            if code == "vacuous":
+                vacuous.setdefault(field(each, "query", int) - 1 if "query" in each else None, message)
+            else:
+                warnings.append((code, message))
         return Findings(
             {each.query: each for each in results},
             float(content["seconds"]),
-            tuple(message for code, message in notices if code == "vacuous"),
+            vacuous,
             tuple(items(content, "faults", str)),
             tuple(f"{each['backend']} {each['message']}" for each in items(content, "crashes", dict)),
-            tuple(each for each in notices if each[0] != "vacuous"),
+            tuple(warnings),
         )
     except (Malformed, LookupError, TypeError, ValueError) as flaw:
         raise Untrusted(f"it is no report: {flaw}") from None

@@ -12,14 +12,13 @@ from elench.engine.report.results import Reason
 
 ENOUGH_SESSIONS = 2
 _BOUNDED_SEARCH = "asp"
-_LIMITS = ("time", "diverges", "interrupted", "memory")
+_LIMITS = ("time", "diverges", "interrupted", "memory", "killed")
 _GIVING_UP = ("no-replay", "gave-up", "condition-fails")
-_FAULTS = ("crash", "prover-failed", "unavailable")
-_KILLED = ("was killed", "was ended by")
+_FAULTS = ("crash", "prover-failed", "unavailable", "killed")
 
 
 def is_fault(reason: Reason) -> bool:
-    return reason.backend is not None and (reason.cause in _FAULTS or reason.text.startswith(_KILLED))
+    return reason.backend is not None and reason.cause in _FAULTS
 
 
 def limits(reasons: Iterable[Reason]) -> list[Reason]:

@@ -34,7 +34,7 @@ def unjudged(expectation: Expectation) -> Row:
 def judged(expectation: Expectation, findings: Findings, queries: Sequence[Query], settings: Settings) -> Row:
     assert expectation.subject
     expected, finding = expectation.word, _decisive(expectation.subject, findings, queries)
-    emptiness = _emptiness(finding, findings, queries) if finding.verdict == "proved" else ""
+    emptiness = _emptiness(finding, findings) if finding.verdict == "proved" else ""
     found = "vacuous" if emptiness else finding.verdict
     row = unjudged(expectation)._replace(found=found, backend=finding.backend, seconds=finding.seconds)
     row = row._replace(
@@ -105,13 +105,5 @@ def _decisive(subject: Subject, findings: Findings, queries: Sequence[Query]) ->
     return min(best, key=lambda one: (one.verdict != "attack", one.verdict == "proved"), default=_NOTHING_TO_PROVE)
 
 
-def _emptiness(finding: Finding, findings: Findings, queries: Sequence[Query]) -> str:
-    """A warning quotes its query. One that quotes none, as in a privacy study, is about them all."""
-
-    def quotes(warning: str, query: Query) -> bool:
-        return warning.startswith((f"the proof of {query.text} is empty", f"the premises of {query.text} never hold"))
-
-    for warning in findings.vacuous:
-        if not any(quotes(warning, each) for each in queries) or quotes(warning, queries[finding.query]):
-            return warning
-    return ""
+def _emptiness(finding: Finding, findings: Findings) -> str:
+    return findings.vacuous.get(finding.query) or findings.vacuous.get(None, "")

@@ -1,7 +1,11 @@
 """The Proof and Cross-check views."""
 
+import json
+
 from app.driver import LEAK, RECORDED, opened, written
 from external.provers import replaying, stand_in
+
+from elench.engine.report.document import sealed
 
 BLOCKED = """free c: channel.
 free key: bitstring [private].
@@ -34,6 +38,16 @@ def test_a_vacuous_proof_shows_the_blocked_line(tmp_path):
         assert "Vacuous" in driver.press("enter")
         assert "6   if guess = key then" in driver.selected and "No run gets past this line" in driver.selected
         assert driver.view.place().line == 6
+
+
+def test_only_the_empty_proof_is_marked_also_in_a_report_that_does_not_number_its_warnings(tmp_path):
+    text = "event a. event b. query event(a); event(a) ==> event(b). process 0"
+    with opened(written(tmp_path, text)) as driver:
+        assert [bool(driver.session.vacuity(each)) for each in driver.session.findings] == [False, True]
+        report = json.loads(driver.session.finished.document)
+    assert [each.pop("query") for each in report["warnings"]] == [2]
+    with opened(written(tmp_path, json.dumps(sealed(report)), "report.json")) as driver:
+        assert [bool(driver.session.vacuity(each)) for each in driver.session.findings] == [False, True]
 
 
 def test_both_sides_of_a_contradiction_are_next_to_each_other(tmp_path, monkeypatch):

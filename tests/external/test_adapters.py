@@ -34,7 +34,7 @@ def reason_of(report):
     ("script", "cause", "phrase"),
     [
         ("kill -SEGV $$", "prover-failed", "crashed with signal 11"),
-        ("kill -KILL $$", "memory", "killed by the system"),
+        ("kill -KILL $$", "killed", "killed by the system"),
         ("exit 0", "prover-failed", "exit status 0"),
         (r"printf '\377\376 lorem\n'; exit 7", "prover-failed", "exit status 7"),
     ],

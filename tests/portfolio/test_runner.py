@@ -194,7 +194,7 @@ def lacks_its_solver(job):
         (raises, "crash", "KeyError", 70),
         (faults, "crash", "signal 11", 70),
         (exits, "crash", "exit status 9", 70),
-        (is_killed, "memory", "killed", 3),
+        (is_killed, "killed", "killed", 3),
         (is_greedy, "memory", "out of memory", 3),
         (lacks_its_solver, "unavailable", "no_such_solver", 3),
     ],

@@ -87,6 +87,12 @@ def test_a_newly_empty_proof_fails_whichever_back_end_proves_it(backend):
     ]
 
 
+def test_an_empty_proof_casts_no_doubt_on_another_query():
+    path = model(f"{EVENTS}(* expect: proved *) query attacker(u). (* expect: proved *) {AGREEMENT}", process=DEAD)
+    path.write_text(path.read_text().replace("process ", "process out(c, h(u)); "))
+    assert [each[1] for each in rows(path)] == ["pass", "empty"]
+
+
 def test_a_block_follows_its_queries_when_they_are_moved_added_or_deleted():
     results = block("RESULT not attacker(s[]) is false.", "RESULT not attacker(t[]) is true.")
     assert rows(model(results + "query attacker(u); attacker(t); attacker(s).")) == [

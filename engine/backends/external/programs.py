@@ -90,7 +90,7 @@ class Execution(NamedTuple):
         if self.status is None or self.status == -signal.SIGXCPU:
             return "time", "ran out of time"
         if self.status == -signal.SIGKILL:
-            return "memory", "was killed by the system, most likely for lack of memory"
+            return "killed", "was killed by the system, most likely for lack of memory"
         if self.status == -signal.SIGXFSZ:
             return "prover-failed", f"printed more than {LONGEST_OUTPUT >> 20} MB"
         if self.status < 0:

@@ -179,5 +179,6 @@ class _Search:
             return
         if self.effort is VACUITY:
             query = self.problem.model.queries[self.index]
-            yield Notice("vacuous", f"the premises of {query.text} never hold, so it says nothing", query.position)
+            message = f"the premises of {query.text} never hold, so it says nothing"
+            yield Notice("vacuous", message, query.position, self.index)
         yield Proof(self.index, certificate, summary_of(encoding.obligations, domain, tables), rechecked=True)

@@ -98,7 +98,17 @@ def _answer(written: Json, number: int, problem: Problem) -> Answer:
 def _notice(written: Json, problem: Problem) -> Notice:
     source = next((each for each in problem.model.sources if each.name == written["file"]), None)
     position = source and Position(source, field(written, "line", int), field(written, "column", int))
-    return Notice(field(written, "code", str), field(written, "message", str), position)
+    notice = Notice(field(written, "code", str), field(written, "message", str), position)
+    if "query" in written:
+        return notice._replace(about=field(written, "query", int) - 1)
+    return notice._replace(about=_quoted(notice.message, problem)) if notice.code == "vacuous" else notice
+
+
+def _quoted(message: str, problem: Problem) -> int | None:
+    """A report need not number a warning's query. One query's text may begin another's, so the longest counts."""
+    texts = [each.text for each in problem.model.queries]
+    quoted = [each for each in texts if f" of {each} " in message]
+    return texts.index(max(quoted, key=len)) if quoted else None
 
 
 def _transcript(written: Json) -> Transcript:

@@ -78,9 +78,8 @@ class Session:
         return self.evidence.forms[self.finding.form] if self.finding and self.evidence else None
 
     def vacuity(self, finding: Finding) -> Notice | None:
-        """The warning that a proof is empty. It quotes its query, and its position is the line that is blocked."""
-        quoted = f" of {finding.question.text} "
-        found = [each for each in self.notices if each.code == "vacuous" and quoted in each.message]
+        """The warning that a proof is empty. One whose position is the line that is blocked is preferred."""
+        found = [each for each in self.notices if each.code == "vacuous" and each.about == finding.question.number - 1]
         found.sort(key=lambda each: each.position == finding.question.position)
         return found[0] if found and finding.word == "proved" else None
 
