@@ -7,8 +7,6 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 EVERY = "*"  # in place of a query's name
-CONCLUSIONS = ("unlinkability", "anonymity")
-PRIVACY_KINDS = (*CONCLUSIONS, "frame-opacity", "well-authentication")
 WORDS = ("attack", "proved", "vacuous", "bounded", "unknown")
 LOG_WORDS = ("attack", "no-run", "confirmed", "unconfirmed")
 ALIASES = {"cannot be proved": "unknown"}
@@ -59,6 +57,12 @@ class Case(NamedTuple):
     model: str | None = None
     problem: str | None = None
     entry: Entry | None = None
+
+    @property
+    def inputs(self) -> list[str]:
+        """The files that it is read from."""
+        named = self.path, self.entry and self.entry.path, self.model, self.problem, *self.settings.libraries
+        return [each for each in named if each]
 
 
 class Plan(NamedTuple):

@@ -8,10 +8,11 @@ from collections.abc import Sequence
 
 from elench.engine.model.source import InputError
 from elench.engine.privacy.encoding import Encoding, encode
+from elench.engine.privacy.plain import PRIVACY_KINDS
 from elench.engine.privacy.recognition import is_privacy_model
 from elench.engine.problem import Problem
 from elench.engine.suite.blocks import block_of
-from elench.engine.suite.cases import EVERY, PRIVACY_KINDS
+from elench.engine.suite.cases import EVERY
 from elench.engine.suite.comments import Commented
 from elench.engine.suite.expectations import Expectation, gathered, privacy_subjects, query_subjects
 from elench.engine.suite.findings import Findings, Untrusted, audit, outsiders_among, read_findings
@@ -36,7 +37,8 @@ def examine(task: Task) -> Examined | Order:
             return examine_artifact(case, task.survey)
         return _Examination(task).result()
     except InputError as error:
-        return failed(case, "error", described(error), error.position and error.position.line)
+        line = error.position.line if error.position and error.position.source.name == case.path else None
+        return failed(case, "error", described(error), line)
     except Untrusted as doubt:
         return failed(case, "error", f"the report of the search is refused: {doubt}")
 

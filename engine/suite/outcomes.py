@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import os
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from elench.engine.suite.cases import PRIVACY_KINDS, Case
+from elench.engine.privacy.plain import PRIVACY_KINDS
+from elench.engine.suite.cases import Case
 
 # Gravest first.
 FAILURES = ("contradiction", "changed", "vanished", "empty", "crash", "error", "fixed", "timeout", "interrupted")
@@ -95,6 +97,9 @@ class Run(NamedTuple):
 
     def rows(self) -> Iterator[tuple[Examined, Row]]:
         return ((each, row) for each in self.cases for row in each.rows)
+
+    def by_name(self) -> dict[str, Examined]:
+        return {os.path.normpath(each.case.name): each for each in self.cases}
 
     @property
     def counts(self) -> dict[str, int]:

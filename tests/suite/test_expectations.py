@@ -87,6 +87,12 @@ def test_a_newly_empty_proof_fails_whichever_back_end_proves_it(backend):
     ]
 
 
+def test_an_empty_proof_casts_no_doubt_on_another_query():
+    path = model(f"{EVENTS}(* expect: proved *) query attacker(u). (* expect: proved *) {AGREEMENT}", process=DEAD)
+    path.write_text(path.read_text().replace("process ", "process out(c, h(u)); "))
+    assert [each[1] for each in rows(path)] == ["pass", "empty"]
+
+
 def test_a_block_follows_its_queries_when_they_are_moved_added_or_deleted():
     results = block("RESULT not attacker(s[]) is false.", "RESULT not attacker(t[]) is true.")
     assert rows(model(results + "query attacker(u); attacker(t); attacker(s).")) == [
@@ -249,3 +255,10 @@ def test_a_wrong_suite_file_is_refused_at_its_line(text, line, message):
     with pytest.raises(InputError) as caught:
         examined("suite.toml")
     assert message in caught.value.message and caught.value.position.line == line
+
+
+@pytest.mark.parametrize(("library", "outcome"), [("\n\ntype ?.", "error"), ("\n\nevent e. query event(e).", "new")])
+def test_a_line_of_a_library_is_not_taken_for_one_of_the_model(library, outcome):
+    Path("lib.pvl").write_text(library)
+    (result,) = examined(model(""), overrides={"libraries": ("lib.pvl",)})
+    assert [(row.outcome, row.line) for row in result.rows] == [(outcome, None)]

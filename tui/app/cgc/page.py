@@ -17,10 +17,10 @@ from elench.tui.app.cgc.view import TimelineView
 from elench.tui.app.cgc.working import WorkingPage, report_lines
 from elench.tui.app.frame.dialogs import Choice, Reader
 from elench.tui.app.frame.keys import key
-from elench.tui.app.frame.lines import Line, paragraph, spread
+from elench.tui.app.frame.lines import Line, paragraph, spaced, spread
 from elench.tui.app.frame.panes import TextPane
 from elench.tui.app.frame.view import Slot, View
-from elench.tui.text.cgc import unwrapped_lines
+from elench.tui.text.cgc import report_of
 from elench.tui.text.cgc_wording import amount, call_text
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ class ReportView(View):
 
     def _lines(self, width: int) -> list[Line]:
         if self.owner.run:
-            return report_lines(unwrapped_lines(self.owner.run), width)
+            return report_lines(report_of(self.owner.run, with_warnings=True), width)
         return paragraph(self.owner.failure or "Reading…", width, "error" if self.owner.failure else "dim")
 
     def arrange(self, area: Region) -> list[Slot]:
@@ -81,7 +81,7 @@ class TimelinePage(WorkingPage):
             if (own, other) != (None, None):
                 self.timeline.cursor.jump(self.timeline.cursor.trace.steps if own is None else own)
             self.dialog = Reader(
-                "Comparison", lambda w: [x for each in message.sentences for x in (*paragraph(each, w), [])]
+                "Comparison", lambda width: spaced(paragraph(each, width) for each in message.sentences)
             )
             self.dialog.size = 80, 18
 

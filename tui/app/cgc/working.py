@@ -1,4 +1,4 @@
-"""A page that has one job at a time, and shows its progress."""
+"""A page that shows the progress of its job."""
 
 from __future__ import annotations
 
@@ -8,42 +8,32 @@ from typing import TYPE_CHECKING
 from elench.tui.app.cgc import jobs
 from elench.tui.app.frame.lines import Line, wrapped
 from elench.tui.app.frame.page import Page
-from elench.tui.app.work.job import Job
 from elench.tui.app.work.protocol import Ended, Failed
+from elench.tui.text.cgc import Paragraph
 
 if TYPE_CHECKING:
     from elench.tui.app.application import Interface
 
 _BAR = 20
+_INKS = {"heading": "heading", "crash": "attack", "warning": "warning"}
 
 
 class WorkingPage(Page):
     def __init__(self, app: Interface) -> None:
         super().__init__(app)
-        self.job: Job | None = None
         self.progress: Line = []
         self.failure = ""
-
-    @property
-    def is_working(self) -> bool:
-        return bool(self.job and self.job.running)
 
     def work(self, request: object, hear: Callable[[object], None]) -> None:
         def heard(message: object) -> None:
             self.progress = _progress(message) if isinstance(message, jobs.Indexing) else []
             if isinstance(message, Failed):
-                self.failure = f"{message.position}: {message.message}" if message.position else message.message
+                self.failure = str(message)
                 self.say(self.failure, "error")
             elif not isinstance(message, jobs.Indexing | Ended):
                 hear(message)
 
-        if self.job:
-            self.job.stop()
-        self.job = Job(self.app, jobs.__name__, request, heard)
-
-    def stop(self) -> None:
-        if self.job:
-            self.job.stop()
+        self.start_job(jobs.__name__, request, heard)
 
 
 def _progress(news: jobs.Indexing) -> Line:
@@ -51,13 +41,9 @@ def _progress(news: jobs.Indexing) -> Line:
     return [("━" * done, "accent"), ("╌" * (_BAR - done), "frame"), (f" {news.share:4.0%} indexing {news.name}", "")]
 
 
-def report_lines(lines: list[str], width: int) -> list[Line]:
-    """The text of a report, wrapped under its own indentation."""
-    shown: list[Line] = []
-    for at, line in enumerate(lines):
-        bare = line.lstrip()
-        is_heading = bare.startswith(("System calls", "Events", "Functions ", "Control was")) or not at
-        ink = "attack" if bare.startswith("CRASH") else "warning" if bare.startswith(("Warning:", "In doubt")) else ""
-        indent = max(0, len(line) - len(bare) - 2)
-        shown += wrapped([(bare, "heading" if is_heading else ink)], width, [(" " * indent, "")], indent + 2)
-    return shown
+def report_lines(report: list[Paragraph], width: int) -> list[Line]:
+    """The pane's frame stands in for the report's margin."""
+    lines: list[Line] = []
+    for text, kind, opening in report:
+        lines += wrapped([(text, _INKS.get(kind, ""))], width, [(opening[2:], "")], max(2, len(opening) - 2))
+    return lines

@@ -7,17 +7,18 @@ from collections.abc import Callable
 
 from elench.engine.crosscheck.matrix import matrix_of, written_matrix
 from elench.engine.portfolio.registry import chosen
-from elench.engine.portfolio.runner import Activity, Event
+from elench.engine.portfolio.runner import Event
 from elench.engine.privacy.encoding import Encoding, encode
 from elench.engine.privacy.overview import overview, written_overview
+from elench.engine.privacy.plain import CONCLUSIONS
 from elench.engine.privacy.study import study
 from elench.engine.problem import prepare
 from elench.engine.report.document import sealed
 from elench.engine.report.results import Options, Report, Result
 from elench.engine.syntax.load import load
-from elench.tui.app.analysis.messages import Busy, Request
+from elench.tui.app.analysis.messages import Request
 from elench.tui.app.analysis.teller import Teller
-from elench.tui.app.privacy.messages import CONCLUSIONS, Outline, Output, Test
+from elench.tui.app.privacy.messages import Outline
 from elench.tui.app.work.protocol import Send
 from elench.tui.text.privacy import introduction
 
@@ -32,16 +33,14 @@ def run(request: Request, send: Send, cancelled: Callable[[], bool]) -> None:
     loaded = teller.loaded("model", numbers, backends)
     send(loaded._replace(questions=tuple(sorted(loaded.questions, key=lambda each: each.kind not in CONCLUSIONS))))
     send(_outline(encoding, None))
-    options = Options(request.backends, request.timeout, request.sessions, None, request.programs, request.exhaustive)
+    options = Options(request.backends, request.seconds, request.sessions, None, request.programs, request.exhaustive)
     settled: dict[int, Result] = {}
 
     def hear(event: Event) -> None:
+        teller.hear(event)
         if isinstance(event, Result):
-            teller.result(event)
             settled[event.number] = event
             send(_outline(encoding, Report(encoding.problem, options, tuple(settled.values()))))
-        else:
-            send(Busy(*event) if isinstance(event, Activity) else event)
 
     report = study(encoding, options, hear, cancelled=cancelled).report
     for result in report.results:
@@ -54,5 +53,4 @@ def run(request: Request, send: Send, cancelled: Callable[[], bool]) -> None:
 
 def _outline(encoding: Encoding, report: Report | None) -> Outline:
     seen = overview(encoding, report)
-    outputs, tests = (Output(*each) for each in seen.messages), (Test(*each) for each in seen.tests)
-    return Outline(introduction(seen), seen.idealisation, tuple(outputs), tuple(tests))
+    return Outline(introduction(seen), seen.idealisation, seen.messages, seen.tests)

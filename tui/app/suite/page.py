@@ -14,7 +14,6 @@ from elench.tui.app.frame.lines import Line, spread
 from elench.tui.app.frame.page import Page
 from elench.tui.app.suite.table import mark
 from elench.tui.app.suite.view import SuiteView
-from elench.tui.app.work.job import Job
 from elench.tui.app.work.protocol import Ended, Failed
 
 if TYPE_CHECKING:
@@ -26,7 +25,6 @@ class SuitePage(Page):
         super().__init__(app)
         self.plan = request.suite or _plan_of(request)
         self.name = " ".join(self.plan.paths)
-        self.job: Job | None = None
         self.failed: Failed | None = None
         self.result: Run | None = None
         self.is_running, self.revision = True, 0
@@ -39,16 +37,11 @@ class SuitePage(Page):
     def start(self) -> None:
         self.run(self.plan)
 
-    def stop(self) -> None:
-        if self.job:
-            self.job.stop()
-
     def run(self, plan: Plan) -> None:
-        self.stop()
         self.failed = self.result = None
         self._hear(Listed(()))
         self.is_running, self._started, self.suite.table.empty = True, time.monotonic(), "Looking…"
-        self.job = Job(self.app, "elench.tui.app.suite.job", plan, self._hear)
+        self.start_job("elench.tui.app.suite.job", plan, self._hear)
 
     def _hear(self, message: object) -> None:
         table = self.suite.table
@@ -75,8 +68,8 @@ class SuitePage(Page):
         return self.is_running and self.app.page is self
 
     def inputs(self) -> list[Path]:
-        cases = [each.case for each in self.suite.table.checks]
-        return [Path(each) for each in {*self.plan.paths, *(case.path for case in cases)}]
+        read = (name for each in self.suite.table.checks for name in each.case.inputs)
+        return [Path(each) for each in {*self.plan.paths, *read}]
 
     def status(self, width: int) -> Line:
         counts = [(f"{self._counts[each]} {each}  ", mark(each)[1]) for each in OUTCOMES if self._counts[each]]
@@ -88,7 +81,7 @@ class SuitePage(Page):
 
 
 def _plan_of(request: Request) -> Plan:
-    """An option that was left as it is does not outrank the suite file."""
+    """Only an option that was given outranks the suite file."""
     names = ("libraries", "true_xor", "xor", "backends", "programs", "timeout", "sessions")
-    overrides = {name: value for name in names if (value := getattr(request, name)) != getattr(Request(""), name)}
+    overrides = {name: value for name in names if (value := getattr(request, name))}
     return Plan((request.path,), overrides, cache=default_cache())
