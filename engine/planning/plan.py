@@ -109,6 +109,7 @@ class _Director:
         self.machine = machine
         self.knowledge = Knowledge(problem, plan.hints)
         self.pending = dict.fromkeys(plan.moves)
+        self._misses = any(move.values is None for move in plan.moves)
         self.picks = picks
         self.choices: list[tuple[int, int]] = []  # the option taken, and how many there were
         self.actions: list[Action] = []
@@ -120,8 +121,8 @@ class _Director:
             if phase > self.machine.phase:
                 self._perform(Action("phase", number=phase))
             ready = [move for move in self.pending if move.phase <= phase and self._is_ready(move)]
-            # A row that another thread inserts could close an else branch.
-            ready.sort(key=lambda move: move.values is not None)
+            # A new row could close the else branch of a `get`, now or further on.
+            ready.sort(key=lambda move: (move.values is not None, self._misses and isinstance(move.node, pi.Insert)))
             self.obstacle = ""
             if not any(map(self._make, ready)) and not any(map(self._unblock, ready)):
                 raise Rejected(self.obstacle or "the moves wait for each other")

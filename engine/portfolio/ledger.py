@@ -10,7 +10,7 @@ from elench.engine.report.results import Answer, Attacked, Bounded, Proved, Reas
 
 # Most telling first. A cause that is not listed comes after `no-replay`.
 _RANKS = {"crash": 0, "no-replay": 1, "memory": 3, "time": 4, "interrupted": 4, "not-applicable": 5, "unavailable": 6}
-_RANKS |= {"unneeded": 7}
+_RANKS |= {"killed": 3, "unneeded": 7}
 
 
 class Ledger:
@@ -54,7 +54,7 @@ class Ledger:
         if reason.cause == "done":
             reason = Reason(reason.backend, "not-applicable", "gave no answer")
         own = self._reasons.setdefault(reason.backend, reason)
-        if own.cause == "diverges" and reason.cause in ("memory", "crash", "interrupted"):
+        if own.cause == "diverges" and reason.cause in ("memory", "killed", "crash", "interrupted"):
             # That was a report of its progress, and more time would not have helped.
             self._reasons[reason.backend] = reason._replace(text=f"{reason.text}; {own.text}", details=own.details)
 

@@ -44,7 +44,7 @@ class Wire:
             return Run(fields["query"], read_schedule(fields, self._signature))
         if kind == Notice.__name__:
             place = fields["position"]
-            return Notice(fields["code"], fields["message"], place and Position(self._sources[place[0]], *place[1:]))
+            return Notice(**fields | {"position": place and Position(self._sources[place[0]], *place[1:])})
         fields = {name: tuple(value) if isinstance(value, list) else value for name, value in fields.items()}
         message: Message = _PLAIN[kind](**fields)
         return message

@@ -86,11 +86,11 @@ class Worker:
         if any(sign in printed for sign in MEMORY_SIGNS):
             return OUT_OF_MEMORY
         if self._status == -signal.SIGKILL:
-            return Ended("memory", "was killed by the system, most likely for lack of memory")
+            return Ended("killed", "was killed by the system, most likely for lack of memory")
         details = tuple(printed.splitlines()[-5:])
         if self._status >= 0:
             return Ended("crash", f"crashed with exit status {self._status}", details)
         description = f"signal {-self._status} ({signal.strsignal(-self._status)})"
         if -self._status in _FAULTS:
             return Ended("crash", f"crashed with {description}", details)
-        return Ended("interrupted", f"was ended by {description}")
+        return Ended("killed", f"was ended by {description}")

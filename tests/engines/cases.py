@@ -12,6 +12,10 @@ GROUP = f"""fun add({B}, {B}): {B}. fun neg({B}): {B}. const o: {B}.
 {FORALL} add(x, add(y, z)) = add(add(x, y), z). {FORALL} add(x, y) = add(y, x).
 {FORALL} add(x, o) = x. {FORALL} add(x, neg(x)) = o."""
 DH = f"const g: {B}. fun exp({B}, {B}): {B}. {FORALL} exp(exp(g, x), y) = exp(exp(g, y), x)."
+PAIRING = f"""{DH} fun pair({B}, {B}): {B}. fun power({B}, {B}): {B}. fun times({B}, {B}): {B}. const u: {B}.
+{FORALL} power(power(u, x), y) = power(power(u, y), x).
+{FORALL} power(pair(g, g), times(x, y)) = pair(exp(g, x), exp(g, y))."""
+PAIRED_KEY = "out(c, senc(s, power(pair(g, g), times(k, l)))); out(c, exp(g, k))"
 SECRET = "query attacker(s). process"
 AGREE = f"query x: {B}; event(end(x)) ==> event(begin(x)). process"
 ONCE = f"query x: {B}; inj-event(end(x)) ==> inj-event(begin(x)). process"
@@ -41,10 +45,16 @@ ATTACKED = {
     "an event that comes late": f"{AGREE} (out(c, senc(a, k)); event begin(a)) | in(c, x: {B}); event end(sdec(x, k))",
     "a replay": f"{ONCE} {SIGNER} | !in(c, x: {B}); event end(sdec(x, k))",
     "nested events out of order": f"{NESTED} event middle(a); event begin(a); event end(a)",
+    "a key that a pairing gives": f"{PAIRING} {SECRET} {PAIRED_KEY}; out(c, exp(g, l))",
+    "two lookups before either insertion": f"""{ONCE} {SIGNER} | !in(c, x: {B}); let y = sdec(x, k) in
+        get t(=y, z) in 0 else (insert t(y, a); event end(y))""",
+    "a key that leaks after its uses are derived": f"""{SECRET} (in(c, =h((k, l))); out(c, s))
+        | out(c, senc(k, h(l))) | (in(c, =a); in(c, =b); out(c, senc(l, h(a))))""",
     "a bound secret": f"query secret n. process new n: {B}; out(c, senc(n, a))",
 }
 
 PROVED = {
+    "a pairing with one half missing": f"{PAIRING} {SECRET} {PAIRED_KEY}",
     "encryption": f"{SECRET} out(c, senc(s, k)); out(c, h(k))",
     "an oracle under another key": f"{SECRET} out(c, senc(s, k)) | !in(c, x: {B}); out(c, sdec(x, l))",
     "a guarded oracle": f"""{SECRET} out(c, senc((a, s), k)) | !in(c, x: {B}); let (=b, y: {B}) = sdec(x, k) in

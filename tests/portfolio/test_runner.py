@@ -102,7 +102,7 @@ def test_a_back_end_that_is_killed_after_a_report_of_progress_is_shown_as_killed
         os.kill(os.getpid(), signal.SIGKILL)
 
     (reason,) = run(dies).results[0].answer.reasons
-    assert reason.cause == "memory"
+    assert reason.cause == "killed"
     assert reason.text == "was killed by the system, most likely for lack of memory; saturation does not end"
 
 

@@ -20,6 +20,7 @@ from elench.engine.terms.theory import Undecided
 
 REFUTATIONS = 30  # derivations to try as attacks, for one saturation
 PAIRINGS = 64  # of the threads of the two worlds
+STAGGER = 1.0  # seconds between two pairings: one is enough, so they are not all run at once
 
 
 class Comparing:
@@ -85,7 +86,8 @@ class Comparing:
         for picks in () if approach.precise else comparer.lockstep.pairing.variations():
             self.pairings[approach.queries] += 1
             if self.pairings[approach.queries] <= PAIRINGS:
-                self.agenda.spawn(self._compare(approach._replace(picks=picks), cost), approach.queries, 0.05, cost)
+                delay = STAGGER * (self.pairings[approach.queries] - 1)
+                self.agenda.spawn(self._compare(approach._replace(picks=picks), cost), approach.queries, delay, cost)
 
     def _told(self, comparer: Comparer, refutation: Horn, query: int, is_first: bool) -> Steps:
         instances, refusals = [], []

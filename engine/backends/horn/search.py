@@ -187,7 +187,8 @@ class _Proving:
 
     def _proved(self, prover: Prover, vacuity: Vacuity, certificate: Json, query: int) -> Steps:
         if self.agenda.is_asked(query):
-            yield (yield from vacuity.notice(self.queries[query]))
+            notice = yield from vacuity.notice(self.queries[query])
+            yield notice and notice._replace(about=query)
         if self.queries[query].kind == "lemma":
             self.lemmas[query] = certificate
         used = [*assumptions_of(self.problem), *(self.queries[at] for at in prover.approach.lemmas)]

@@ -55,9 +55,18 @@ class Variants:
             return "equations that could not be shown to be confluent"
         if theory.homomorphisms:
             return f"the homomorphism {min(each.name for each in theory.homomorphisms)}"
-        for symbol in [*theory.unclosed, *(self.loose & self.compiled), *(theory.rules.keys() & theory.permutations)]:
+        for symbol in [*theory.unclosed, *(self.loose & self.compiled), *filter(self._is_tangled, theory.rules)]:
             return f"the equations of {symbol.name}"
         return None
+
+    def _is_tangled(self, head: Symbol) -> bool:
+        """Some term could be both rewritten and permuted at its root, and a variant makes only one such step."""
+        unifier = Unifier(self.theory)
+        return any(
+            next(unifier.solutions(zip(rule.left.args, permutation.left.args, strict=True)), None)
+            for rule in self._rewrites[head]
+            for permutation in self._permutations.get(head, ())
+        )
 
     def has_loose(self, term: Term) -> bool:
         if not self.loose or isinstance(term, Var):
