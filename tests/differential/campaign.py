@@ -10,6 +10,7 @@ import sys
 from collections import Counter
 
 from differential.compare import faults, shrunk
+from differential.narrations import narration
 from differential.protocols import protocol
 
 
@@ -19,11 +20,12 @@ def main():
     parser.add_argument("--count", type=int, default=1000)
     parser.add_argument("--seconds", type=float, default=1.5, help="for the engines on one model")
     parser.add_argument("--biprocesses", action="store_true")
+    parser.add_argument("--narrations", action="store_true", help="two-party protocols with an honest run")
     parser.add_argument("--quick", action="store_true", help="leave out Z3 and the changed protocols")
     options = parser.parse_args()
     tally = Counter()
     for seed in range(options.first, options.first + options.count):
-        subject = protocol(seed, options.biprocesses)
+        subject = (narration if options.narrations else protocol)(seed, options.biprocesses)
         tally["models"] += 1
         if found := faults(subject, seed, options.seconds, tally, options.quick):
             tally["failures"] += 1

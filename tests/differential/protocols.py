@@ -126,6 +126,8 @@ def _written(steps):
     step, rest = steps[0], _written(steps[1:])
     if step.text.endswith((" in", " then")):
         return f"{step.text} ({rest})" + (f" else ({step.otherwise})" if step.otherwise else "")
+    if step.text.endswith(" else"):
+        return f"{step.text} ({rest})"
     return f"{step.text};\n    {rest}"
 
 
@@ -198,6 +200,8 @@ class _Writer:
             step = Step(f"event {rng.choice([f'begin({argument})', *events])}")
         else:
             step = Step("phase 1" if kind == "phase" else self.output())
+        if kind in ("open", "get") and step.text.endswith(" in") and rng.random() < 0.25:
+            return Step(f"{step.text} ({otherwise or 0}) else")  # the role goes on in the else branch
         self.scope += bound
         return step
 
@@ -206,6 +210,8 @@ class _Writer:
         steps = [self.step() for _ in range(self.rng.randint(2, 6))]
         if not self.choices and any(step.text.startswith("in(") for step in steps) and self.rng.random() < 0.7:
             last = self.scope[-1]
+            if self.rng.random() < 0.15:  # a guard against replays, which two sessions can race
+                steps += [Step(f"get t(={last}, {self.bind('z')}) in 0 else"), Step(f"insert t({last}, a)")]
             steps.append(Step(self.rng.choice([f"event end({last})", "event goal", f"out(c, senc(s, {last}))"])))
         phases = [at for at, step in enumerate(steps) if step.text == "phase 1"]
         return self.rng.random() < 0.5, tuple(step for at, step in enumerate(steps) if at not in phases[1:])

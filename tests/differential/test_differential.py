@@ -1,9 +1,12 @@
 """A seeded sample of the campaign."""
 
+from dataclasses import replace
+
 import pytest
 from differential.compare import faults, is_missed, opinions, shrunk
+from differential.narrations import narration
 from differential.protocols import Protocol, Step, protocol
-from running import findings, problem_of
+from running import findings, problem_of, verdicts
 
 from elench.engine.backends.asp.encoding import Encoding
 from elench.engine.backends.interface import Searched
@@ -11,9 +14,16 @@ from elench.engine.kernel.replay import replay
 from elench.engine.report.results import Attacked, Bounded
 
 
-@pytest.mark.parametrize("seed", range(40))
-def test_the_engines_never_contradict_each_other(seed):
-    assert faults(protocol(seed), seed) == []
+@pytest.mark.parametrize("generated", [protocol, narration])
+@pytest.mark.parametrize("seed", range(20))
+def test_the_engines_never_contradict_each_other(seed, generated):
+    assert faults(generated(seed), seed) == []
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_narration_has_an_honest_run(seed):
+    subject = replace(narration(seed), queries=("query x: bitstring; event(end(x)).",))
+    assert verdicts("asp", subject.text(), sessions=1) == ["attack"]
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -191,6 +191,10 @@ class Unrolling:
             place.step.useful = True
             self._close(place)
             place = self._after(place)
+        elif place.step.misses:
+            # The row may be inserted once the `get` has missed it, so here a pause can help the attacker.
+            self._close(place)
+            place = self._after(place)
         self._walk(outcome.then, place)
 
     def _misses(self, node: pi.Get, place: _Place) -> Iterator[Differ]:
