@@ -28,6 +28,14 @@ def _natural(token: Name) -> int:
     return int(digits)
 
 
+def _chained(left: Node, at: Position) -> int:
+    """A chain that groups to the left is as deep as it is long, though the parser keeps none of it open."""
+    length = left.chained + 1 if isinstance(left, tree.Infix | tree.Offset) else 1
+    if length > limits.NESTING:
+        raise InputError("this is nested too deeply", at, f"the limit is {limits.NESTING:,} operators in a row")
+    return length
+
+
 def _call(name: Name, args: tuple[Node, ...], close: Name) -> tree.Call:
     return tree.Call(_span(name.at, close.at), name, args)
 
@@ -201,13 +209,13 @@ class Builder:
 
     def infix(self, children: Children) -> tree.Infix:
         left, operator, right = children
-        return tree.Infix(_span(left.at, right.at), operator.text, left, right)
+        return tree.Infix(_span(left.at, right.at), operator.text, left, right, _chained(left, operator.at))
 
     def offset(self, children: Children) -> tree.Offset:
-        left, (_, operator), right = children
+        left, (sign, operator), right = children
         at = _span(left.at, right.at)
         if isinstance(right, tree.Number):
-            return tree.Offset(at, left, right.value if operator == "+" else -right.value)
+            return tree.Offset(at, left, right.value if operator == "+" else -right.value, _chained(left, sign))
         if operator == "+" and isinstance(left, tree.Number):
             return tree.Offset(at, right, left.value)
         if (

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from elench.engine.model.model import Equation, PredicateClause
 from elench.engine.model.source import InputError, Notice
-from elench.engine.syntax import checked, laws, tree
+from elench.engine.syntax import checked, laws, limits, tree
 from elench.engine.syntax.bodies import BodyChecker
 from elench.engine.syntax.scope import ANY_TYPE, Reserved, Scope, Type
 from elench.engine.syntax.settings import Settings
@@ -89,6 +89,8 @@ class Declarations:
 
     def _equation(self, law: tree.Quantified, scope: Scope) -> None:
         if laws.is_equality(law.body):
+            if len(self.equations) == limits.EQUATIONS:
+                raise InputError("there are too many equations", law.body.at, f"the limit is {limits.EQUATIONS:,}")
             self.equations.append(laws.equation(law, scope))
             return
         local = {each.name: each for each in declared_variables(law.variables, scope)}

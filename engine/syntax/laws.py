@@ -8,7 +8,7 @@ from typing import NamedTuple
 from elench.engine.model.model import Equation, PredicateClause
 from elench.engine.model.query import Comparison
 from elench.engine.model.source import InputError
-from elench.engine.syntax import tree
+from elench.engine.syntax import limits, tree
 from elench.engine.syntax.messages import Locals, MessageChecker, Typed, operands
 from elench.engine.syntax.scope import Globals, Scope
 from elench.engine.syntax.typecheck import as_call, check_arguments, common_type, expect
@@ -71,6 +71,8 @@ def equation(law: tree.Quantified, scope: Scope) -> Equation:
     left_node, right_node, local = _sides(law, checker, may_fail=False)
     left, right = checker.message(left_node, local), checker.message(right_node, local)
     common_type(left.type, right.type, law.body.at, "the sides of this equation")
+    if left.term.size + right.term.size > limits.EQUATION_SIZE:
+        raise InputError("this equation is too large", law.body.at, f"the limit is {limits.EQUATION_SIZE} symbols")
     return Equation(left.term, right.term, law.body.at)
 
 

@@ -7,6 +7,7 @@ import unicodedata
 from collections.abc import Iterator, Mapping
 
 from elench.engine.model.source import InputError, Position, Source
+from elench.engine.syntax import limits
 from elench.engine.syntax.tree import Name
 
 _LETTER = "A-Za-z\xc0-\xd6\xd8-\xf6\xf8-\xff"
@@ -22,7 +23,7 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _COMMENT_MARK = re.compile(r"\(\*|\*\)")
-_CRYPTOVERIF_MARK = re.compile(r"""\(\*|"(?:[^"\\\n]|\\.)*"|[0-9]\.[0-9]|[.{}]""")
+_CRYPTOVERIF_MARK = re.compile(r"""\(\*|"(?:[^"\\\n]|\\.)*"?|[0-9]\.[0-9]|[.{}]""")
 _CRYPTOVERIF_ONLY = {"proof": "}", "proba": ".", "letproba": ".", "implementation": "."}
 _CURLY_QUOTES = "\u2018\u2019\u201a\u201b\u201c\u201d\u201e\u201f"
 END = "$END"
@@ -62,6 +63,8 @@ def lexemes(source: Source, spellings: Mapping[str, str]) -> Iterator[Lexeme]:
                 line, line_start = line + newlines, text.rindex("\n", start, offset) + 1
             continue
         at = here
+        if at.width > limits.WORD_CHARACTERS:
+            raise InputError("this word is too long", at, f"the limit is {limits.WORD_CHARACTERS:,} characters")
         if kind == "mark" and word not in spellings:
             raise _stray(word, at)
         yield _lexeme(spellings.get(word, kind), word, at)
@@ -100,6 +103,8 @@ def _stray(mark: str, at: Position) -> InputError:
         )
     if mark == "\ufffd":
         return InputError("a byte that is not UTF-8, outside a comment", at, "save the file as UTF-8, or retype this")
+    if mark == "\0":
+        return InputError("a zero byte, so this is not UTF-8 text", at, "if the file is UTF-16, save it as UTF-8")
     if mark == '"':
         return InputError("unclosed string", at, 'expected a closing " on the same line')
     if mark.isascii() and mark.isprintable():

@@ -44,7 +44,8 @@ class ProcessLowering:
             return pi.Parallel(at, tuple([self._process(each, context, []) for each in form.branches]))
         if isinstance(form, checked.Replicate):
             session, count = Var("~session", SESSION), context.sessions + 1
-            inner = context._replace(sessions=count, labels={**context.labels, f"!{count}": session})
+            labelled = {f"!{count}": session} if f"!{count}" in terms.watch.labels else {}
+            inner = context._replace(sessions=count, labels=context.labels | labelled)
             return pi.Replicate(at, session, self._process(form.then, inner, []))
         if isinstance(form, checked.Call):
             return self._call(form, context, steps)

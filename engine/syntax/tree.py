@@ -58,6 +58,7 @@ class Infix(NamedTuple):
     operator: str
     left: Node
     right: Node
+    chained: int = 1  # this operator and those down its left side
 
 
 class Offset(NamedTuple):
@@ -66,6 +67,7 @@ class Offset(NamedTuple):
     at: Position
     base: Node
     amount: int
+    chained: int = 1
 
 
 class Equals(NamedTuple):

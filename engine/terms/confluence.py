@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
 
+from elench.engine.model.model import Equation
+from elench.engine.model.source import InputError
 from elench.engine.terms.matching import Matcher
 from elench.engine.terms.term import App, Symbol, Term, Var
 from elench.engine.terms.theory import Rewrite, Theory
@@ -13,6 +15,37 @@ from elench.engine.terms.unify import Pair, Unifier, renamed, resolved
 
 OVERLAPS = 50  # of two laws at one place; only associative operators can have more
 PERMUTATIONS = 24  # of one symbol: enough for any rearrangement of four arguments
+MOST_STEPS = 200_000  # to work out a theory; published ones take under 5,000
+
+
+class MeteredTheory(Theory):
+    """A few equations can make a normal form, or a class of permutations, exponentially large."""
+
+    def __init__(self, equations: Sequence[Equation], typed: bool) -> None:
+        super().__init__(typed)
+        self._equations, self._steps = equations, 0
+        self._latest: Symbol | None = None  # of those that have laws
+
+    def apply(self, head: Symbol, args: tuple[Term, ...]) -> Term:
+        self._latest = head if head in self.rules else self._latest
+        self._count(max((left.size for left, _ in self.rules.get(head, ())), default=1))
+        return super().apply(head, args)
+
+    def forms(self, term: App) -> list[App]:
+        self._latest = term.head
+        return super().forms(term)
+
+    def unrewritten(self, term: Term, values: Mapping[Var, Term]) -> Term:
+        self._count(1)
+        return super().unrewritten(term, values)
+
+    def _count(self, steps: int) -> None:
+        self._steps += steps
+        if self._steps > MOST_STEPS and (head := self._latest):
+            about = (each for each in self._equations if any(getattr(side, "head", None) is head for side in each[:2]))
+            message = f"the equations of {head.name} take too long to work out"
+            hint = f"the limit is {MOST_STEPS:,} steps; do they loop, or double a term at each use?"
+            raise InputError(message, next(about, self._equations[0]).position, hint)
 
 
 class OpenPair(NamedTuple):

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from elench.engine.model.model import Equation
 from elench.engine.terms import shapes
-from elench.engine.terms.confluence import close_permutations, unjoined_pairs
+from elench.engine.terms.confluence import MeteredTheory, close_permutations, unjoined_pairs
 from elench.engine.terms.matching import Matcher
 from elench.engine.terms.order import Precedence, decreasing
 from elench.engine.terms.term import App, Kind, Symbol, Term, Var, subterms, variables
@@ -32,13 +32,15 @@ class Reading(NamedTuple):
 
 
 def recognise(equations: Sequence[Equation], typed: bool = False) -> tuple[Theory, list[Reading]]:
-    recogniser = _Recogniser(equations, typed)
-    return recogniser.theory, [Reading(each, *recogniser.readings[each]) for each in equations]
+    """Raises `InputError` if that takes too many steps."""
+    recogniser, theory = _Recogniser(equations, typed), Theory()
+    vars(theory).update({name: getattr(recogniser.theory, name) for name in vars(theory)})  # without the meter
+    return theory, [Reading(each, *recogniser.readings[each]) for each in equations]
 
 
 class _Recogniser:
     def __init__(self, equations: Sequence[Equation], typed: bool) -> None:
-        self.theory = Theory(typed)
+        self.theory: Theory = MeteredTheory(equations, typed)
         self.equations = equations
         self.readings: dict[Equation, tuple[str, str]] = {}
         self.precedence: Precedence = frozenset()
@@ -51,6 +53,7 @@ class _Recogniser:
         except Undecided as reason:
             self._abandon_rules(str(reason))
         self._close_permutations()
+        self._tell_doubts()
 
     def _unread(self) -> list[Equation]:
         return [each for each in self.equations if each not in self.readings]
@@ -130,6 +133,12 @@ class _Recogniser:
                 self.theory.doubtful.add(head)
             if head in self.theory.doubtful or not close_permutations(self.theory, head):
                 self.theory.unclosed.add(head)
+
+    def _tell_doubts(self) -> None:
+        for each, (law, meaning) in self.readings.items():
+            doubted = [side.head for side in each[:2] if isinstance(side, App) and side.head in self.theory.doubtful]
+            if doubted and law != "not-understood":
+                self.readings[each] = law, f"{meaning}, but the laws of {doubted[0].name} could not be completed"
 
     def _matched_exactly(self, pattern: App) -> bool:
         matcher = Matcher(self.theory)

@@ -32,11 +32,15 @@ def weak_xors(model: Model, theory: Theory) -> list[WeakXor]:
     for symbol in model.symbols:
         for rule in symbol.rules if not symbol.private else ():
             laws.append((symbol.of(rule.args), rule.result, Position(model.sources[-1], rule.line, 1)))
+    about: dict[Symbol, list[tuple[Term, Term, Position | None]]] = {}
+    for law in laws:
+        for head in {part.head for part in subterms(law[:2]) if isinstance(part, App)}:
+            about.setdefault(head, []).append(law)
     found = []
     for operator in model.symbols:
         real = operator in theory.sums and theory.sums[operator].kind != "monoid"
         if operator.kind is Kind.CONSTRUCTOR and operator.arity == 2 and not operator.data and not real:
-            own = [law for law in laws if any(isinstance(t, App) and t.head is operator for t in subterms(law[:2]))]
+            own = about.get(operator, [])
             if (certain := _certainty(operator, [law[:2] for law in own])) is not None:
                 found.append(WeakXor(operator, certain, own[0][2]))
     return found

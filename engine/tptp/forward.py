@@ -16,6 +16,8 @@ from elench.engine.tptp.instances import Instances
 from elench.engine.tptp.laws import Laws
 from elench.engine.tptp.unifiers import Proof
 
+MOST_TRIES = 1_000_000  # each round tries every instance again; published proofs take under 2,000
+
 
 @dataclass(eq=False)
 class Deduction:
@@ -35,7 +37,7 @@ class _Instance(NamedTuple):
 
 
 def forward(proof: Proof, instances: Instances) -> list[Deduction]:
-    """Premises come first and the goal last. Empty if the instances do not derive a goal."""
+    """Premises come first and the goal last. Empty if the instances do not derive a goal within the limit."""
     ground: list[tuple[str, tuple[Term, ...], Literals]] = []
     for name, clause in proof.inputs.items():
         names = proof.variables(name)
@@ -45,7 +47,7 @@ def forward(proof: Proof, instances: Instances) -> list[Deduction]:
     goals = {name for name in proof.inputs if is_goal(proof, name)}
     pending = [each for name, values, clause in ground if (each := _instance(name, values, clause, name in goals))]
     known: dict[App, Deduction] = {}
-    while True:
+    for _ in range(MOST_TRIES // (len(pending) + 1)):
         facts = {classes.key(atom): each for atom, each in reversed(known.items())}
         ready = [each for each in pending if _is_ready(each, facts, classes)]
         # A clash with an axiom counts only when the goal is out of reach.
@@ -60,6 +62,7 @@ def forward(proof: Proof, instances: Instances) -> list[Deduction]:
         classes.merge(each.deduction.conclusion for each in usable if each.deduction.conclusion)
         used = {each.deduction for each in usable}
         pending = [each for each in pending if each.deduction not in used]
+    return []
 
 
 def is_goal(proof: Proof, name: str) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from elench.engine.model.model import Equation
+from elench.engine.model.source import InputError
 from elench.engine.terms.recognise import recognise
 from elench.engine.terms.term import App, Symbol, Term, Var
 from elench.engine.terms.theory import Theory, Undecided
@@ -81,6 +82,6 @@ def _is_associativity(equation: Equation) -> bool:
 def _theory(equations: list[Equation]) -> Theory:
     try:
         theory = recognise(equations)[0]
-    except Undecided:
+    except (Undecided, InputError):
         return Theory()
     return Theory() if theory.collapsing else theory

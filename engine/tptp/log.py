@@ -11,9 +11,9 @@ from elench.engine.tptp.formulas import Statement, as_clause
 from elench.engine.tptp.parse import Vocabulary, statements
 
 LONGEST_LOG = 64 << 20  # characters
-_STATUS = re.compile(r"^[%#\s]*(?:\(\d+\))?SZS status (\w+)", re.MULTILINE)
-_START = re.compile(r"^[%#\s]*SZS output start (?:Proof|CNFRefutation|Refutation|Derivation)\b", re.MULTILINE)
-_END = re.compile(r"^[%#\s]*SZS output end", re.MULTILINE)
+_STATUS = re.compile(r"^[%# \t]*(?:\(\d+\))?SZS status (\w+)", re.MULTILINE)
+_START = re.compile(r"^[%# \t]*SZS output start (?:Proof|CNFRefutation|Refutation|Derivation)\b", re.MULTILINE)
+_END = re.compile(r"^[%# \t]*SZS output end", re.MULTILINE)
 _FORMULA = re.compile(r"^[ \t]*(?:fof|cnf|tff|tcf)\(", re.MULTILINE)
 _FORMULA_END = re.compile(r"\)\s*\.[ \t]*$", re.MULTILINE)
 _REFUTED = {"Theorem", "Unsatisfiable", "ContradictoryAxioms"}
@@ -76,17 +76,19 @@ def ending_of(text: str) -> Ending:
     def line(found: re.Match[str]) -> int:
         return text.count("\n", 0, found.end()) + 1
 
-    statuses = {found[1]: line(found) for found in _STATUS.finditer(text)}
+    statuses = {found[1]: found for found in _STATUS.finditer(text)}
     refuted, saturated = sorted(_REFUTED & statuses.keys()), sorted(_SATURATED & statuses.keys())
     if saturated and (refuted or _START.search(text)):
-        return Ending("unreadable", "claims both a refutation and a saturation", statuses[saturated[0]])
+        return Ending("unreadable", "claims both a refutation and a saturation", line(statuses[saturated[0]]))
     if refuted:
-        return Ending("refuted", "found a refutation", statuses[refuted[0]])
+        return Ending("refuted", "found a refutation", line(statuses[refuted[0]]))
     if saturated:
-        return Ending("saturated", "saturated the clauses without reaching the goal", statuses[saturated[0]])
+        return Ending("saturated", "saturated the clauses without reaching the goal", line(statuses[saturated[0]]))
     for kind, pattern, phrase in _FAILURES:
         if found := re.search(pattern, text, re.MULTILINE):
-            return Ending(kind, f"{phrase}: {found[0].strip()}" if kind in ("input", "crash") else phrase, line(found))
+            return Ending(
+                kind, f"{phrase}: {found[0].strip()[:200]}" if kind in ("input", "crash") else phrase, line(found)
+            )
     return Ending("unreadable", "printed no SZS status")
 
 

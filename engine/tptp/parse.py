@@ -13,6 +13,9 @@ from elench.engine.model.source import InputError, Position, Source
 from elench.engine.terms.term import App, Kind, Symbol, Term, Var
 from elench.engine.tptp.formulas import EQUALS, Compound, Formula, Inference, Statement
 
+MOST_TOKENS = 200_000  # published proofs have under 15,000
+NESTING = 5_000
+
 _TRUTHS = {"$true": Compound("&", ()), "$false": Compound("|", ())}
 _CONNECTIVES = {"disjunction": "|", "conjunction": "&", "negation": "~"}
 
@@ -46,7 +49,7 @@ def _parser() -> Lark:
 def statements(source: Source, vocabulary: Vocabulary, text: str | None = None) -> list[Statement]:
     """`text` is the source with what is no TSTP blanked out, so that positions still hold."""
     try:
-        tree = _parser().parse(source.text if text is None else text)
+        tree = _parsed(source, source.text if text is None else text)
     except UnexpectedInput as error:
         position = Position(source, max(error.line, 1), max(error.column, 1))
         if isinstance(error, UnexpectedToken) and error.token.type == "$END":
@@ -54,6 +57,21 @@ def statements(source: Source, vocabulary: Vocabulary, text: str | None = None) 
         raise InputError("this is not TSTP", position, "expected fof, cnf or tff formulas") from None
     found = (each for each in tree.children if isinstance(each, Tree) and each.data == "statement")
     return [_Builder(source, vocabulary).statement(*each.children) for each in found]
+
+
+def _parsed(source: Source, text: str) -> Any:
+    parser, token = _parser().parse_interactive(text), None
+    for count, token in enumerate(parser.iter_parse()):
+        if count == MOST_TOKENS:
+            hint = f"the limit is {MOST_TOKENS:,} words and marks"
+            raise InputError("the formulas are too long", _position(source, token), hint)
+        if len(parser.parser_state.state_stack) > 4 * NESTING:  # a phrase keeps a few entries open
+            raise InputError("this is nested too deeply", _position(source, token), f"the limit is {NESTING:,} levels")
+    return parser.feed_eof(token)
+
+
+def _position(source: Source, token: Token) -> Position:
+    return Position(source, token.line or 1, token.column or 1, len(token))
 
 
 def _spelling(token: Token) -> str:
@@ -66,8 +84,7 @@ class _Builder:
         self.scope: dict[str, Var] = {}
 
     def statement(self, language: Any, name: Any, role: Any, formula: Any, origin: Any = None, *_: Any) -> Statement:
-        position = Position(self.source, language.line, language.column, len(language))
-        plain = Statement(_spelling(name), str(role), self.formula(formula), position)
+        plain = Statement(_spelling(name), str(role), self.formula(formula), _position(self.source, language))
         datum = _datum(origin) if origin else _Datum("unknown")
         if datum.name == "file":
             label = datum.args[1].name if len(datum.args) > 1 else "unknown"
@@ -84,8 +101,7 @@ class _Builder:
         if kind == "atom":
             atom = self.term(children[0])
             if isinstance(atom, Var):
-                token = children[0].children[0]
-                raise InputError("a variable stands for a formula", Position(self.source, token.line, token.column))
+                raise InputError("a variable stands for a formula", _position(self.source, children[0].children[0]))
             return _TRUTHS.get(atom.head.name, atom)
         if kind in ("equal", "unequal"):
             atom = EQUALS(*map(self.term, children))

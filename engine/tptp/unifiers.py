@@ -23,6 +23,7 @@ from elench.engine.tptp.laws import Laws
 
 # Whether to work modulo the equations, and how many conclusions to try.
 _ATTEMPTS = ((False, 400), (True, 4000), (False, 20_000))
+_LONG_CLAUSE = 20  # literals that count as one more conclusion
 _MATCHING_RULES = ("rw", "sr", "csr", "demodulation", "subsumption_resolution", "unfolding")
 
 
@@ -50,6 +51,7 @@ class Proof:
     def __init__(self, statements: list[Statement]) -> None:
         self.statements = {each.name: each for each in statements}
         self.root = statements[-1].name
+        self._sources: dict[str, list[Statement]] = {}
         self.definitions: dict[str, Definition] = {}
         self.clauses: dict[str, Literals] = {}
         for each in statements:
@@ -66,10 +68,12 @@ class Proof:
 
     def sources(self, name: str) -> list[Statement]:
         """The given formulas that an input clause was made from."""
-        statement = self.statements[name]
-        if not statement.parents:
-            return [] if statement.introduced else [statement]
-        return [source for parent in statement.parents for source in self.sources(parent)]
+        if name not in self._sources:
+            statement = self.statements[name]
+            own = [] if statement.parents or statement.introduced else [statement]
+            inherited = {each.name: each for parent in statement.parents for each in self.sources(parent)}
+            self._sources[name] = [*own, *inherited.values()]
+        return self._sources[name]
 
     def _definition(self, statement: Statement) -> Definition | None:
         formula = statement.formula
@@ -152,8 +156,8 @@ class _Search:
             return None
         return None if bindings is None else derived.under(bindings).uses
 
-    def _spend(self) -> None:
-        self.budget -= 1
+    def _spend(self, cost: int = 1) -> None:
+        self.budget -= cost
         if self.budget < 0:
             raise _Exhausted
 
@@ -207,7 +211,7 @@ class _Search:
         for main in mains:
             for side in self._conclusions(parent):
                 for derived in chain(self._pair(main, side, matching), [main] * optional):
-                    self._spend()
+                    self._spend(1 + len(derived.literals) // _LONG_CLAUSE)
                     if derived.literals not in seen:
                         seen.add(derived.literals)
                         yield derived

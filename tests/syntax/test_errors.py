@@ -1,7 +1,8 @@
 """Each mistake is named, and underlined where it was made."""
 
 import pytest
-from hypothesis import given, settings
+from fuzzing import seeded
+from hypothesis import given
 from hypothesis import strategies as st
 from syntax.small_models import model, refusal, underlined
 
@@ -16,6 +17,8 @@ from elench.engine.syntax import limits
         ("(* one (* two *)\nprocess 0", "(*", "unclosed comment"),
         ("process 0 *)", "*)", "closes no comment"),
         ("process\u00a00", "\u00a0", "no-break space"),
+        ("p\0r\0o\0c\0", "\0", "UTF-16"),
+        ("proof {" + '\\"' * 100_000, "proof", "never ends"),
         ("// note\nprocess 0", "/", "(* like this *)"),
         ("type key.", "", "missing process"),
         ("type key.\nout(c, a)", "out", "missing process"),
@@ -57,6 +60,7 @@ from elench.engine.syntax import limits
         ("query attacker(s). process out(c, choice[a, b])", "attacker(s)", "choice"),
         ("noninterf a. process 0", "a", "is public"),
     ],
+    ids=lambda text: text[:60],
 )
 def test_a_mistake_is_located_and_explained(text: str, place: str, words: str) -> None:
     error = refusal(text)
@@ -78,6 +82,12 @@ TOO_LARGE = {
     "natural": "process out(c, " + "9" * 5000 + ")",
     "macros": f"{DOUBLED} process P50",
     "definitions": f"{EXPANDED} expand D50(). process 0",
+    "word": "process " + "P" * (limits.WORD_CHARACTERS + 1),
+    "conjunction": "process if true" + " && true" * (limits.NESTING + 1) + " then 0",
+    "sum": "process out(c, 0" + " + 0" * (limits.NESTING + 1) + ")",
+    "replications": "process " + "!" * (limits.EXPANDED_NESTING + 1) + "0",
+    "equation": "equation a = " + "h(" * limits.EQUATION_SIZE + "b" + ")" * limits.EQUATION_SIZE + ". process 0",
+    "equations": "equation a = b. " * (limits.EQUATIONS + 1) + "process 0",
     "abbreviations": f"query {ABBREVIATED} attacker(x50). process 0",
 }
 
@@ -86,6 +96,7 @@ TOO_LARGE = {
 def test_an_input_past_a_limit_is_refused_with_that_limit(name: str) -> None:
     error = refusal(TOO_LARGE[name])
     assert "the limit is" in f"{error.message} {error.hint}"
+    assert error.position or name == "file"
 
 
 def test_a_long_process_is_within_the_limits() -> None:
@@ -107,7 +118,7 @@ def test_the_model_to_be_damaged_is_sound() -> None:
     model(" ".join(WORDS))
 
 
-@settings(max_examples=300, deadline=None)
+@seeded(300)
 @given(st.lists(st.tuples(st.integers(0, len(WORDS) - 1), st.sampled_from(["", *WORDS])), min_size=1, max_size=2))
 def test_a_damaged_model_loads_or_gets_a_located_error(changes: list[tuple[int, str]]) -> None:
     try:

@@ -8,6 +8,7 @@ from external.provers import RECORDED, REFUTATIONS, problem_for, recorded
 from elench.engine.crosscheck.derivations import NoRun, Replayed
 from elench.engine.graph.explained import explained_proof
 from elench.engine.model.source import InputError, Source
+from elench.engine.tptp import forward, parse
 from elench.engine.tptp.log import NoRefutation, read_log
 from elench.engine.tptp.refutation import Refutation
 
@@ -136,7 +137,9 @@ def test_a_failed_attempt_before_the_proof_is_noise():
         ("cnf(b,", "cnf(a,", "a second formula is called a", 3),
         ("attacker(k))", "attacker(k) ^)", "this is not TSTP", 3),
         ("$false", "p", "without a contradiction", 6),
+        ("attacker(k))", "~" * 5 * parse.NESTING + "p)", "nested too deeply", 3),
     ],
+    ids=lambda value: str(value)[:40],
 )
 def test_a_broken_proof_gets_a_located_message(old, new, phrase, line):
     with pytest.raises(InputError, match=phrase) as raised:
@@ -155,3 +158,31 @@ def test_a_damaged_log_is_explained_or_refused_and_never_breaks_the_repair(name)
         except InputError:
             continue
         assert isinstance(outcome, NoRun)
+
+
+def test_too_many_tokens_are_refused_where_the_limit_is_passed(monkeypatch):
+    monkeypatch.setattr(parse, "MOST_TOKENS", 25)
+    with pytest.raises(InputError, match="too long") as raised:
+        refutation_of(SMALL)
+    assert raised.value.position.line == 3
+
+
+def test_a_derivation_that_is_too_long_to_turn_round_keeps_its_raw_form(monkeypatch):
+    monkeypatch.setattr(forward, "MOST_TRIES", 10)
+    explained = explained_proof(Source("proof.log", SMALL))
+    assert (len(explained.forward.nodes), len(explained.raw.nodes)) == (0, 5)
+
+
+@pytest.mark.parametrize("line", ["", "%", "% SZS status Theorem"])
+def test_a_long_banner_is_skipped(line):
+    assert refutation_of(f"{line}\n" * 200_000 + SMALL).reaches_goal
+
+
+def test_a_source_that_is_reached_in_many_ways_is_listed_once():
+    rungs = "".join(
+        f"fof({side}{at + 1}, plain, p & q, inference(merge, [], [n{at}, m{at}]))." for at in range(60) for side in "nm"
+    )
+    log = f"""fof(n0, axiom, p & q). fof(m0, axiom, p & q). {rungs}
+    cnf(a, plain, p, inference(split, [], [n60])). cnf(g, negated_conjecture, ~p).
+    cnf(z, plain, $false, inference(sr, [], [a, g]))."""
+    assert [each.name for each in refutation_of(log).proof.sources("a")] == ["n0", "m0"]
