@@ -10,6 +10,7 @@ from functools import partial
 from typing import Any, TypeAlias, TypeVar, cast
 
 from elench.api.values import Check, Model, Notice, Query, Rechecked, Report, Result, SuiteRun, Verdict
+from elench.engine.backends.external.programs import PROGRAMS
 from elench.engine.crosscheck import matrix
 from elench.engine.model import query as logic
 from elench.engine.model import source
@@ -158,6 +159,8 @@ def _options(
 ) -> Options:
     if not timeout > 0 or (sessions is not None and sessions < 1):
         raise InputError("timeout and sessions must be above 0")
+    if unknown := [each for each in programs or () if each not in PROGRAMS]:
+        raise InputError(f"there is no prover called {unknown[0]}", hint=f"choose among: {', '.join(PROGRAMS)}")
     given = tuple((name, os.fspath(path)) for name, path in (programs or {}).items())
     return Options(_listed(backends), min(timeout, 1e9), sessions, programs=given)
 

@@ -17,8 +17,7 @@ _STATUSES = """exit status:
   0 all proved, or all is well    3 inconclusive, or no query
   1 an attack, or a mismatch      4 the back ends contradict each other
   2 bad input or usage           70 a bug in Elench"""
-_INTERFACE = "open the terminal interface; `elench PATH` does the same"
-_CGC = "read the artifacts of the CGC Monitor, and follow a crash back to its input"
+_JSON = "write one JSON object to standard output"
 _OUTPUT = "write to this file (default: standard output)"
 _LONGEST_TIMEOUT = 1e9
 
@@ -26,6 +25,14 @@ _LONGEST_TIMEOUT = 1e9
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise InputError(message, hint=f"`{self.prog} --help` lists what is accepted")
+
+    def parse_words(self, words: list[str]) -> argparse.Namespace:
+        try:
+            return self.parse_args(words)
+        except InputError as error:
+            if path := next((each for each in words if each.startswith("-") and os.path.exists(each)), None):
+                error.hint = f"a path that starts with a dash is written ./{path}"
+            raise
 
     def _print_message(self, message: str, file: object = None) -> None:
         """Only the help and the version come here, and argparse would hide a failure to write them."""
@@ -35,10 +42,10 @@ class _Parser(argparse.ArgumentParser):
 def parsed(words: list[str]) -> argparse.Namespace:
     parser = grammar()
     commands = {each.prog.split()[1] for each in parsers_in(parser) if each is not parser}
-    return parser.parse_args(["tui", *words] if words and _is_path(words[0], commands) else words)
+    return parser.parse_words(["tui", *words] if words and _is_path(words[0], commands) else words)
 
 
-def grammar() -> argparse.ArgumentParser:
+def grammar() -> _Parser:
     parser = _Parser(
         prog="elench",
         description="Verify security protocols written in ProVerif's language, XOR included.",
@@ -49,9 +56,12 @@ def grammar() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"elench {VERSION}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
 
+    def plain(name: str, summary: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=summary, description=_sentence(summary), allow_abbrev=False)
+
     def command(name: str, summary: str) -> argparse.ArgumentParser:
-        added = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.", allow_abbrev=False)
-        added.add_argument("--json", action="store_true", help="write one JSON object to standard output")
+        added = plain(name, summary)
+        added.add_argument("--json", action="store_true", help=_JSON)
         return added
 
     verify = command("verify", "answer each query, and explain each attack")
@@ -96,11 +106,15 @@ def grammar() -> argparse.ArgumentParser:
     )
     export.add_argument("-o", "--output", type=_path, metavar="FILE", help=_OUTPUT)
     _add_suite(command("suite", "compare conclusions with expected ones"))
-    _add_cgc(commands.add_parser("cgc", help=_CGC, description="CGC Monitor artifacts.", allow_abbrev=False))
-    _add_interface(commands.add_parser("tui", help=_INTERFACE, description="The interface.", allow_abbrev=False))
-    completion = commands.add_parser("completion", help="print a script that completes these commands in a shell")
+    _add_cgc(plain("cgc", "read the artifacts of the CGC Monitor, and follow a crash back to its input"))
+    _add_interface(plain("tui", "open the terminal interface; `elench PATH` does the same"))
+    completion = plain("completion", "print a script that completes these commands in a shell")
     completion.add_argument("shell", choices=["bash", "zsh", "tcsh"], help="the shell that will read it")
     return with_examples(parser)
+
+
+def _sentence(summary: str) -> str:
+    return f"{summary[0].upper()}{summary[1:]}."
 
 
 def _is_path(word: str, commands: Container[str]) -> bool:
@@ -114,13 +128,17 @@ def _add_interface(command: argparse.ArgumentParser) -> None:
     _add_libraries(command, "read this library first")
     _add_laws(command)
     _add_scope(command)
-    _add_search(command, "horn,asp,z3")
+    _add_search(command, "horn,asp,z3", "each search (default: 60)")
     add("--model", type=_path, metavar="MODEL", help="replay a log's refutation against this model")
     add("--problem", type=_path, metavar="P", help="the TPTP problem that a log is about, for the names of its axioms")
     add("--privacy", action="store_true", help="decide unlinkability and anonymity, whatever the model's queries")
     _add_conditions(command)
     add("--ascii", action="store_true", help="draw in ASCII (default: unless the locale is UTF-8)")
-    add("--colours", choices=["dark", "light", "16", "none"], help="default: by TERM, COLORTERM and NO_COLOR")
+    add(
+        "--colours",
+        choices=["dark", "light", "16", "none"],
+        help="the colour scheme (default: by TERM, COLORTERM and NO_COLOR)",
+    )
 
 
 def _add_suite(command: argparse.ArgumentParser) -> None:
@@ -170,9 +188,7 @@ def _add_cgc(command: argparse.ArgumentParser) -> None:
     actions = command.add_subparsers(dest="action", metavar="ACTION", required=True)
 
     def action(name: str, summary: str) -> argparse.ArgumentParser:
-        added = actions.add_parser(
-            name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.", allow_abbrev=False
-        )
+        added = actions.add_parser(name, help=summary, description=_sentence(summary), allow_abbrev=False)
         added.add_argument("paths", nargs="+", metavar="PATH", help="a cgcArtifacts tree, a part of one, or a file")
         added.add_argument(
             "--replay",
@@ -181,7 +197,7 @@ def _add_cgc(command: argparse.ArgumentParser) -> None:
             metavar="NAME",
             help="only replays with this in the name (repeatable)",
         )
-        added.add_argument("--json", action="store_true", help="write one JSON object to standard output")
+        added.add_argument("--json", action="store_true", help=_JSON)
         return added
 
     action("report", "say what each replay did, and which input caused its crash")
@@ -194,9 +210,9 @@ def _add_cgc(command: argparse.ArgumentParser) -> None:
     export.add_argument("-o", "--output", "--out", type=_path, metavar="FILE", help=_OUTPUT)
 
 
-def parsed_pvatp(words: list[str]) -> argparse.Namespace:
+def pvatp_grammar() -> _Parser:
     summary = "Export a model to TPTP, run Vampire or E on it, and explain the answer."
-    parser = _Parser(prog="pvatp", description=summary, allow_abbrev=False)
+    parser = _Parser(prog="pvatp", description=summary, epilog=_STATUSES, allow_abbrev=False)
     _add_model(parser)
     _add_scope(parser)
     parser.add_argument("--timeout", type=_seconds, default=300.0, metavar="SECONDS", help="wall time (default: 300)")
@@ -205,12 +221,12 @@ def parsed_pvatp(words: list[str]) -> argparse.Namespace:
         parser.add_argument(f"--{name}", metavar="PATH", help="run this program")
     parser.add_argument("--text", action="store_true", help="on a terminal too, do not open the interface")
     parser.set_defaults(command="pvatp", backend=(), proverif=None, tptp=None)
-    return with_examples(parser).parse_args(words)
+    return with_examples(parser)
 
 
-def parsed_ukano(words: list[str]) -> argparse.Namespace:
+def ukano_grammar() -> _Parser:
     summary = "Check frame opacity and well-authentication, and so unlinkability and anonymity."
-    parser = _Parser(prog="ukano", description=summary, allow_abbrev=False)
+    parser = _Parser(prog="ukano", description=summary, epilog=_STATUSES, allow_abbrev=False)
     _add_model(parser)
     _add_conditions(parser)
     add = parser.add_argument
@@ -219,9 +235,9 @@ def parsed_ukano(words: list[str]) -> argparse.Namespace:
     add("--clean", action="store_true", help="remove the two generated models at the end")
     add("--less-verbose", action="store_true", help="print only the result")
     add("--log-proverif", action="store_true", help="print what ProVerif printed")
-    add("--fo-with-let", "-gc", action="store_true", help="accepted; they change no result")
+    add("--fo-with-let", "-gc", action="store_true", help="accepted for scripts written for UKano, and ignored")
     parser.set_defaults(command="ukano", strict=True, sessions=None, vampire=None, eprover=None, tptp=None)
-    return with_examples(parser).parse_args(words)
+    return with_examples(parser)
 
 
 def _add_conditions(command: argparse.ArgumentParser) -> None:
@@ -246,7 +262,7 @@ def _add_search(command: argparse.ArgumentParser, default: str, limit: str = "th
 def _add_programs(command: argparse.ArgumentParser) -> None:
     for name in "proverif", "vampire", "eprover":
         command.add_argument(
-            f"--{name}", metavar="PATH", help=f"the program (default: $ELENCH_{name.upper()}, or PATH)"
+            f"--{name}", metavar="PATH", help=f"where this prover is (default: $ELENCH_{name.upper()}, or PATH)"
         )
     summary = "any TPTP prover, as a command with {problem} and {seconds} in it (default: $ELENCH_TPTP)"
     command.add_argument("--tptp", metavar="COMMAND", help=summary)

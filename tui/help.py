@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Iterator
+from typing import TypeVar
 
+Parser = TypeVar("Parser", bound=argparse.ArgumentParser)
 EXAMPLES = {
+    "elench": "verify handshake.pv",
     "elench verify": "handshake.pv --lib xor --timeout 120",
     "elench check": "handshake.pv",
     "elench crosscheck": "handshake.pv --backend horn,proverif",
@@ -34,7 +37,7 @@ def parsers_in(parser: argparse.ArgumentParser) -> Iterator[argparse.ArgumentPar
             yield from parsers_in(each)
 
 
-def with_examples(parser: argparse.ArgumentParser) -> argparse.ArgumentParser:
+def with_examples(parser: Parser) -> Parser:
     for each in parsers_in(parser):
         if each.prog in EXAMPLES:
             example = f"example:\n  {each.prog} {EXAMPLES[each.prog]}"

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from elench.tui import cli
-from elench.tui.arguments import parsed_pvatp
+from elench.tui.arguments import pvatp_grammar
 
 
 def main() -> int:
-    return cli.main(parsed_pvatp)
+    return cli.main(pvatp_grammar().parse_words)

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from elench.tui import cli
-from elench.tui.arguments import parsed_ukano
+from elench.tui.arguments import ukano_grammar
 
 
 def main() -> int:
-    return cli.main(parsed_ukano)
+    return cli.main(ukano_grammar().parse_words)

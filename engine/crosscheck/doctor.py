@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from elench.engine import VERSION
 from elench.engine.backends.external.programs import PROGRAMS, Program, Unavailable, located, version_of
-from elench.engine.portfolio.registry import chosen, is_installed
 
 _PACKAGES = {"horn": "", "asp": "clingo", "z3": "z3-solver"}
 
@@ -25,14 +24,11 @@ class Diagnosis(NamedTuple):
 
 
 def diagnosed(programs: Mapping[str, str]) -> list[Diagnosis]:
-    built_in = [_built_in(each.name, each.module) for each in chosen(list(_PACKAGES))]
+    built_in = [_built_in(name, package) for name, package in _PACKAGES.items()]
     return built_in + [_external(each, programs) for each in PROGRAMS.values()]
 
 
-def _built_in(name: str, module: str) -> Diagnosis:
-    package = _PACKAGES[name]
-    if not is_installed(module):
-        return Diagnosis(name, False, "", "not part of this installation")
+def _built_in(name: str, package: str) -> Diagnosis:
     try:
         return Diagnosis(name, True, f"{package} {metadata.version(package)}" if package else VERSION, "built in")
     except metadata.PackageNotFoundError:

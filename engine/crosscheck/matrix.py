@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import Literal, NamedTuple
 
 from elench.engine.backends.external.programs import PROGRAMS, is_available
 from elench.engine.portfolio.registry import Backend, chosen
-from elench.engine.portfolio.runner import Listener, verify
+from elench.engine.portfolio.runner import verify
 from elench.engine.problem import Problem
 from elench.engine.report.document import document, sealed, written_answer
 from elench.engine.report.fields import Json
@@ -49,19 +49,10 @@ def available(programs: Mapping[str, str]) -> tuple[Backend, ...]:
     return chosen([*(each.name for each in chosen()), *external])
 
 
-def crosscheck(
-    problem: Problem,
-    options: Options,
-    listener: Listener = lambda event: None,
-    *,
-    cancelled: Callable[[], bool] = lambda: False,
-    started: float | None = None,
-    backends: Sequence[Backend] | None = None,
-) -> Matrix:
+def crosscheck(problem: Problem, options: Options, *, cancelled: Callable[[], bool] = lambda: False) -> Matrix:
     """As `verify`, but each back end runs to its own end. With none named, all that are available run."""
-    backends = backends or (chosen(options.backends) if options.backends else available(dict(options.programs)))
-    options = options._replace(exhaustive=True)
-    return matrix_of(verify(problem, options, listener, cancelled=cancelled, started=started, backends=backends))
+    backends = chosen(options.backends) if options.backends else available(dict(options.programs))
+    return matrix_of(verify(problem, options._replace(exhaustive=True), cancelled=cancelled, backends=backends))
 
 
 def matrix_of(report: Report) -> Matrix:

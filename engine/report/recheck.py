@@ -10,6 +10,7 @@ from __future__ import annotations
 import importlib
 import json
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
 from elench.engine.kernel.replay import replay
@@ -92,6 +93,8 @@ def _parsed(report: Source) -> Json:
         raise InputError(f"this is not JSON: {error.msg[0].lower()}{error.msg[1:]}", position, hint) from None
     except ValueError:
         raise Malformed("a number is too long") from None
+    except RecursionError:
+        raise Malformed("it is nested too deeply") from None
     if not isinstance(content, dict):
         raise Malformed("it is not a JSON object")
     if (schema := field(content, "schema", int)) != SCHEMA:
@@ -113,7 +116,7 @@ def _compare_sources(saved: list[Source], given: list[Source]) -> None:
     for old, new in zip(reversed(saved), reversed(given), strict=False):
         before, after = old.text.rstrip().split("\n"), new.text.rstrip().split("\n")
         if before != after:
-            line = next(number for number in range(1, len(before) + 2) if before[:number] != after[:number])
+            line = next(number for number, pair in enumerate(zip_longest(before, after), 1) if pair[0] != pair[1])
             raise Refused(f"it is about another model: {new.name} differs from its copy of {old.name} at line {line}")
     if len(saved) != len(given):
         used = ", ".join(source.name for source in saved[:-1]) or "none"

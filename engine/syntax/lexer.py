@@ -103,8 +103,6 @@ def _stray(mark: str, at: Position) -> InputError:
         )
     if mark == "\ufffd":
         return InputError("a byte that is not UTF-8, outside a comment", at, "save the file as UTF-8, or retype this")
-    if mark == "\0":
-        return InputError("a zero byte, so this is not UTF-8 text", at, "if the file is UTF-16, save it as UTF-8")
     if mark == '"':
         return InputError("unclosed string", at, 'expected a closing " on the same line')
     if mark.isascii() and mark.isprintable():

@@ -21,6 +21,8 @@ from elench.engine.syntax.parse_errors import syntax_error
 def parse(source: Source, library: bool = False) -> tree.File:
     if len(source.text) > limits.FILE_CHARACTERS:
         raise InputError(f"{source.name} is too large: the limit is {limits.FILE_CHARACTERS:,} characters")
+    if "\0" in source.text[:4]:
+        raise InputError(f"{source.name} is not UTF-8 text", hint="if it is UTF-16, save it as UTF-8")
     parser = _parser()
     spellings = {terminal.pattern.value: terminal.name for terminal in parser.terminals}
     state = parser.parse_interactive("", start="library" if library else "model").parser_state

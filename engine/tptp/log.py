@@ -14,7 +14,7 @@ LONGEST_LOG = 64 << 20  # characters
 _STATUS = re.compile(r"^[%# \t]*(?:\(\d+\))?SZS status (\w+)", re.MULTILINE)
 _START = re.compile(r"^[%# \t]*SZS output start (?:Proof|CNFRefutation|Refutation|Derivation)\b", re.MULTILINE)
 _END = re.compile(r"^[%# \t]*SZS output end", re.MULTILINE)
-_FORMULA = re.compile(r"^[ \t]*(?:fof|cnf|tff|tcf)\(", re.MULTILINE)
+_FORMULA = re.compile(r"^[ \t]*(?:fof|cnf|tff|tcf)[ \t]*\(", re.MULTILINE)
 _FORMULA_END = re.compile(r"\)\s*\.[ \t]*$", re.MULTILINE)
 _REFUTED = {"Theorem", "Unsatisfiable", "ContradictoryAxioms"}
 _SATURATED = {"CounterSatisfiable", "Satisfiable"}
@@ -55,7 +55,6 @@ class NoRefutation(InputError):
         position = Position(source, ending.line, 1, len(source.line(ending.line))) if ending.line else None
         hint = hints.get(ending.kind, "this says nothing of the protocol; try `elench verify`")
         super().__init__(f"there is no refutation here: the prover {ending.text}", position, hint)
-        self.ending = ending
 
 
 def read_log(path: str | os.PathLike[str]) -> Source:

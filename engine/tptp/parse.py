@@ -67,7 +67,7 @@ def _parsed(source: Source, text: str) -> Any:
             raise InputError("the formulas are too long", _position(source, token), hint)
         if len(parser.parser_state.state_stack) > 4 * NESTING:  # a phrase keeps a few entries open
             raise InputError("this is nested too deeply", _position(source, token), f"the limit is {NESTING:,} levels")
-    return parser.feed_eof(token)
+    return parser.feed_eof(token)  # type: ignore[no-untyped-call]
 
 
 def _position(source: Source, token: Token) -> Position:

@@ -78,6 +78,19 @@ def test_bad_usage_is_status_2_with_a_message(elench, words):
     assert (status, out) == (2, "") and err
 
 
+def test_a_path_with_a_leading_dash_is_explained(elench, tmp_path):
+    (tmp_path / "-odd.pv").write_text(LEAK)
+    status, _, err = elench("check", "-odd.pv")
+    assert status == 2 and "is written ./-odd.pv" in err
+    assert elench("check", "./-odd.pv")[0] == 0
+
+
+def test_a_report_that_is_nested_too_deeply_is_named(elench, tmp_path):
+    (tmp_path / "report.json").write_text("[" * 200_000)
+    status, _, err = elench("recheck", "report.json")
+    assert status == 2 and "report.json is not a report: it is nested too deeply" in err
+
+
 def test_an_attack_is_status_1_and_its_report_rechecks(elench, tmp_path):
     status, out, _ = elench("verify", "model.pv", "--json", "--query", "1")
     report = json.loads(out)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import tempfile
 import time
 from pathlib import Path
 
@@ -48,6 +49,14 @@ def test_a_broken_prover_gives_no_verdict(tmp_path, backend, script, cause, phra
 def test_a_missing_prover_is_named(tmp_path, backend):
     reason = reason_of(report_of(backend, str(tmp_path / "absent")))
     assert reason.cause == "unavailable" and "absent is not a program" in reason.text
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+@pytest.mark.parametrize("backend", ["proverif", "eprover", "tptp"])
+def test_a_full_disk_is_named_and_is_no_crash(tmp_path, monkeypatch, backend):
+    monkeypatch.setattr(tempfile, "TemporaryFile", lambda: open("/dev/full", "w+b"))  # noqa: SIM115
+    reason = reason_of(report_of(backend, stand_in(tmp_path, "prover", SATURATED)))
+    assert reason.cause == "unavailable" and "No space left on device" in reason.text
 
 
 def test_a_file_that_is_no_program_is_named(tmp_path):

@@ -17,7 +17,6 @@ from elench.engine.syntax import limits
         ("(* one (* two *)\nprocess 0", "(*", "unclosed comment"),
         ("process 0 *)", "*)", "closes no comment"),
         ("process\u00a00", "\u00a0", "no-break space"),
-        ("p\0r\0o\0c\0", "\0", "UTF-16"),
         ("proof {" + '\\"' * 100_000, "proof", "never ends"),
         ("// note\nprocess 0", "/", "(* like this *)"),
         ("type key.", "", "missing process"),

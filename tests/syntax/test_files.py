@@ -28,6 +28,14 @@ def test_how_a_file_was_saved_does_not_matter(tmp_path: Path, content: bytes) ->
     assert (query.text, query.position.line, query.position.column) == ("attacker(s)", 3, 8)
 
 
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be"])
+def test_utf_16_is_refused_by_name(tmp_path: Path, encoding: str) -> None:
+    (tmp_path / "model.pv").write_text(CLEAN.decode(), encoding)
+    with pytest.raises(InputError, match="is not UTF-8 text") as caught:
+        load(tmp_path / "model.pv")
+    assert "UTF-16" in caught.value.hint
+
+
 def test_a_library_may_be_named_without_its_extension(tmp_path: Path) -> None:
     (tmp_path / "shared.pvl").write_text("free c: channel.")
     (tmp_path / "model.pv").write_text("process out(c, c)")

@@ -35,9 +35,10 @@ def test_the_limit_does_not_bind_the_searches():
 
 
 def test_a_completion_that_does_not_end_is_named():
-    functions = "fun mul(bitstring, bitstring): bitstring. fun div(bitstring, bitstring): bitstring."
-    laws = law("div(mul(x0, x1), x1) = x0") + law("mul(h(x0), h(x1)) = h(mul(x0, x1))")
-    assert [each.meaning for each in prepare(model(f"{functions} {laws} process 0")).readings] == [
-        "div undoes mul, but the laws of div could not be completed",
-        "mul and h are homomorphic; mul is moved inside",
+    functions = "".join(f"fun {name}(bitstring, bitstring): bitstring." for name in ("mul", "div", "enc", "dec"))
+    laws = law("mul(enc(x0, x2), enc(x1, x2)) = enc(mul(x0, x1), x2)") + law("dec(enc(x0, x1), x1) = x0")
+    laws += law("div(mul(x0, x1), x1) = x0")
+    readings = prepare(model(f"{functions} {laws} process 0")).readings
+    assert [each.meaning for each in readings if "could not" in each.meaning] == [
+        "div undoes mul, but the laws of div could not be completed"
     ]

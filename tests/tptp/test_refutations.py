@@ -124,6 +124,10 @@ def test_a_log_with_no_proof_says_what_happened(text, phrase):
         refutation_of(text)
 
 
+def test_a_formula_may_have_a_space_before_its_bracket():
+    assert refutation_of(SMALL.replace("cnf(", "cnf (")).reaches_goal
+
+
 def test_a_failed_attempt_before_the_proof_is_noise():
     noisy = f"% Time limit reached!\n% SZS status Theorem\n% SZS output start Proof\n{SMALL}% SZS output end\nbye"
     assert refutation_of(noisy).reaches_goal

@@ -6,7 +6,9 @@ from argparse import Namespace
 
 import shtab
 
-from elench.tui.arguments import grammar
+from elench.engine.backends.external.programs import PROGRAMS
+from elench.engine.portfolio.registry import chosen
+from elench.tui.arguments import grammar, pvatp_grammar, ukano_grammar
 from elench.tui.console import Console
 from elench.tui.help import parsers_in
 from elench.tui.status import Status
@@ -15,9 +17,12 @@ _PATHS = ("MODEL", "PATH", "FILE", "DIR", "PROOF", "P", "REPORT.json")
 
 
 def run(arguments: Namespace, console: Console) -> Status:
-    parser = grammar()
-    for action in (action for each in parsers_in(parser) for action in each._actions):
-        if action.metavar in _PATHS:
-            vars(action)["complete"] = shtab.FILE
-    console.write(f"{shtab.complete(parser, arguments.shell)}\n".encode())
+    # A file of zsh's completes only the command that its first line names.
+    for parser in [grammar()] if arguments.shell == "zsh" else [grammar(), pvatp_grammar(), ukano_grammar()]:
+        for action in (action for each in parsers_in(parser) for action in each._actions):
+            if action.metavar in _PATHS:
+                vars(action)["complete"] = shtab.FILE
+            elif action.dest == "backend":
+                action.choices = [*(each.name for each in chosen()), *PROGRAMS]
+        console.write(f"{shtab.complete(parser, arguments.shell)}\n".encode())
     return Status.WELL

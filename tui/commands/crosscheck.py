@@ -9,11 +9,11 @@ from elench.engine.model.source import InputError
 from elench.engine.portfolio.registry import chosen
 from elench.engine.portfolio.stack import deeply
 from elench.tui.commands.options import condition_flags, programs_of
+from elench.tui.commands.progress import tell_crashes
 from elench.tui.commands.verify import searched, status_of
 from elench.tui.console import Console
 from elench.tui.status import Status
 from elench.tui.text.matrix import matrix_lines
-from elench.tui.text.verdicts import crash_lines
 
 
 def run(arguments: Namespace, console: Console) -> Status:
@@ -36,6 +36,5 @@ def run(arguments: Namespace, console: Console) -> Status:
         console.json(deeply(lambda: written_matrix(matrix)))
     else:
         console.show(deeply(lambda: matrix_lines(matrix, console.width, console.unicode)))
-    for crash in matrix.report.crashes:
-        console.tell(crash_lines(crash))
+    tell_crashes(report, console)
     return status

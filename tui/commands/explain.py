@@ -45,7 +45,7 @@ def _run(arguments: Namespace, console: Console) -> Status:
     if arguments.json:
         console.json(written_explained(explained))
     elif arguments.to:
-        content = _exported(explained, graph, arguments).encode()
+        content = _exported(explained, graph, arguments).encode(errors="backslashreplace")
         inputs = [Path(each) for each in (arguments.proof, arguments.problem, arguments.model, *arguments.lib) if each]
         save(content, Path(arguments.output), inputs) if arguments.output else console.write(content)
     elif arguments.node:

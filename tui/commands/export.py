@@ -8,7 +8,6 @@ from argparse import Namespace
 from pathlib import Path
 
 from elench.engine.model.source import InputError
-from elench.engine.portfolio.registry import is_installed
 from elench.engine.portfolio.stack import deeply
 from elench.engine.problem import Problem
 from elench.engine.report.document import SCHEMA, written_notice
@@ -56,7 +55,5 @@ def _exported(form: str, problem: Problem, queries: tuple[int, ...], sessions: i
         from elench.engine.tptp.export import export
 
         return export(problem, queries)
-    if not is_installed(_EXPORTERS[form]):
-        raise InputError(f"this installation cannot export to {form}")
     text: str = importlib.import_module(_EXPORTERS[form]).export(problem, queries, sessions)
     return text

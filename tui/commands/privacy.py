@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from argparse import Namespace
+from collections.abc import Callable
 from pathlib import Path
 
+from elench.engine.portfolio.runner import Listener
 from elench.engine.portfolio.stack import deeply
 from elench.engine.privacy.encoding import FLAGS, Encoding, encode
 from elench.engine.privacy.overview import overview, written_overview
@@ -14,12 +16,11 @@ from elench.engine.report.document import document, sealed
 from elench.engine.report.results import DEFAULT_TIMEOUT, Attacked, Options
 from elench.tui.commands.loading import problem_of
 from elench.tui.commands.options import programs_of
+from elench.tui.commands.progress import tell_crashes, watched
 from elench.tui.commands.saving import prepare_folder, save_all
-from elench.tui.commands.verify import Progress, status_of
+from elench.tui.commands.verify import status_of
 from elench.tui.console import Console
-from elench.tui.signals import cancelling
 from elench.tui.status import Status
-from elench.tui.text.verdicts import crash_lines
 
 
 def run(arguments: Namespace, console: Console) -> Status:
@@ -30,8 +31,7 @@ def run(arguments: Namespace, console: Console) -> Status:
     if arguments.write:
         write_conditions(encoding, found, arguments.write)
     deeply(lambda: _write(found, arguments, console))
-    for crash in found.report.crashes:
-        console.tell(crash_lines(crash))
+    tell_crashes(found.report, console)
     return study_status(found)
 
 
@@ -47,14 +47,11 @@ def studied(encoding: Encoding, arguments: Namespace, console: Console, exhausti
     asked = tuple(
         at for at in range(len(encoding.problem.model.queries)) if at not in (*encoding.finishes, *encoding.probes)
     )
-    progress = Progress(console, options._replace(queries=asked), arguments.started)
-    with cancelling() as cancelled:
 
-        def poll() -> bool:
-            progress.refresh()
-            return cancelled()
+    def search(listener: Listener, cancelled: Callable[[], bool]) -> Study:
+        return study(encoding, options, listener, cancelled=cancelled, started=arguments.started)
 
-        return deeply(lambda: study(encoding, options, progress.hear, cancelled=poll, started=arguments.started))
+    return watched(search, console, options._replace(queries=asked), arguments.started)
 
 
 def write_conditions(encoding: Encoding, found: Study | None, folder: str) -> list[Path]:

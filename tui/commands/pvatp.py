@@ -23,6 +23,7 @@ from elench.engine.tptp.tags import step_tags
 from elench.tui.commands import explain, tui, verify
 from elench.tui.commands.loading import problem_of, queries_of
 from elench.tui.commands.options import programs_of
+from elench.tui.commands.progress import tell_crashes
 from elench.tui.commands.saving import prepare_folder, save, save_all
 from elench.tui.console import Console
 from elench.tui.status import Status
@@ -51,6 +52,7 @@ def run(arguments: Namespace, console: Console) -> Status:
     save(text.encode(), log, inputs)
     console.tell([f"Wrote {log}"])
     deeply(lambda: _show(report, Source(str(log), printed or ""), asked, console))
+    tell_crashes(report, console)
     if not report.interrupted:
         _browse(arguments, log, None if ending_of(text).kind == "refuted" else report, console)
     return verify.status_of(report)

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from elench.engine.portfolio.stack import deeply
 from elench.tui.commands.privacy import encoding_of, studied, study_status, write_conditions
+from elench.tui.commands.progress import tell_crashes
 from elench.tui.console import Console
 from elench.tui.status import Status
 from elench.tui.text.privacy import study_lines
-from elench.tui.text.verdicts import crash_lines
 
 
 def run(arguments: Namespace, console: Console) -> Status:
@@ -30,6 +30,5 @@ def run(arguments: Namespace, console: Console) -> Status:
     decisive = [each for each in report.results if each.number - 1 in encoding.conclusions] or report.results
     outcome = "; ".join(dict.fromkeys(f"{each.query.kind}: {each.answer.verdict}" for each in decisive))
     console.show([*lines, f"[RESULT: {'OK' if status is Status.WELL else 'NO'}] {outcome or 'every test is safe'}"])
-    for crash in report.crashes:
-        console.tell(crash_lines(crash))
+    tell_crashes(report, console)
     return status

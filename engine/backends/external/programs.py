@@ -12,13 +12,14 @@ import signal
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from typing import IO, NamedTuple
 
 INPUT = "/dev/stdin"  # an unnamed file, so that a prover that is killed leaves nothing behind
 LONGEST_OUTPUT = 256 << 20  # bytes that a prover may print
 _KEPT_OUTPUT = 16 << 20  # of which the last are kept
+_PROBE = bytes(1 << 16)  # more than is left of a disk's block
 _POLL = 0.05
 _VERSION_SECONDS = 5.0
 
@@ -133,7 +134,7 @@ def version_of(program: Program, start: Sequence[str], seconds: float = _VERSION
 def execute(command: Sequence[str], text: str, seconds: float, wanted: Callable[[], bool] = lambda: True) -> Execution:
     """The program reads `text` as `INPUT`. It stays in the caller's process group, and inherits its memory limit."""
     started = time.monotonic()
-    with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as printed:
+    with _scratch_file() as given, _scratch_file() as printed:
         given.write(text.encode(errors="replace"))
         given.seek(0)
         try:
@@ -149,7 +150,18 @@ def execute(command: Sequence[str], text: str, seconds: float, wanted: Callable[
         finally:
             process.kill()
             process.wait()
-        return Execution(tuple(command), _tail(printed), status, time.monotonic() - started)
+        output = _tail(printed)
+        printed.write(_PROBE)  # if this fails, so may the program's writes have
+        return Execution(tuple(command), output, status, time.monotonic() - started)
+
+
+@contextmanager
+def _scratch_file() -> Iterator[IO[bytes]]:
+    try:
+        with tempfile.TemporaryFile() as file:
+            yield file
+    except OSError as error:
+        raise Unavailable(f"cannot write a temporary file: {error.strerror}; TMPDIR may name another folder") from None
 
 
 def _limit(process: int, seconds: float) -> None:
