@@ -24,6 +24,7 @@ from elench.engine.terms.theory import Undecided
 from elench.engine.tptp.names import STEP, Spellings, escaped, quoted
 from elench.engine.tptp.once import in_one_run, in_run, once_only
 
+MOST_SYMBOLS = 2_000_000  # in one problem, once shared terms are written out
 _NATURALS = (
     "is_nat(zero_nat)",
     "![X]: (is_nat(X) => is_nat(successor(X)))",
@@ -121,6 +122,7 @@ class _Writer:
         self.counts = False
         self.names: dict[Var, str] = {}
         self.stated: set[str] = set()
+        self.room = MOST_SYMBOLS
 
     def comment(self, text: str) -> None:
         self.lines.append("% " + " ".join(text.split()).encode("unicode_escape").decode())
@@ -138,6 +140,9 @@ class _Writer:
         self.lines.append(f"fof({name}, {role}, {formula})." + (f"  % {note}" if note else ""))
 
     def term(self, term: Term) -> str:
+        if term.size > self.room:
+            raise Undecided(f"its clauses have more than {MOST_SYMBOLS:,} symbols once they are written out")
+        self.room -= 1
         if isinstance(term, Var):
             if term not in self.names:
                 base = name = re.sub(r"^[^A-Za-z]+|[^A-Za-z0-9_]", "", term.name).capitalize() or "X"

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 from external.provers import command, model_path, recorded, replaying, stand_in
+from kernel.scripted import PRELUDE
 
 
 @pytest.fixture
@@ -23,6 +24,22 @@ def test_the_files_go_beside_the_model_and_the_log_to_the_current_folder(tmp_pat
     assert ".1 *)" in written["wep.pv.processed"] and "(*" not in written["wep.pv.reprinted"]
     assert "fof(goal, conjecture" in written["wep.p"]
     assert (tmp_path / "wep.solver_log").read_text() == recorded("wep-reuse.eprover").text
+
+
+def test_a_model_that_is_too_large_to_export_goes_to_the_built_in_engines(tmp_path, pvatp):
+    doubled = "".join(f"let x{at + 1} = (x{at}, x{at}) in " for at in range(40))
+    text = f"{PRELUDE} query attacker(s). process out(c, s); let x0 = a in {doubled} out(c, x40)"
+    (tmp_path / "models" / "wep.pv").write_text(text)
+    status, _, err = command(tmp_path, "export", "models/wep.pv", "--to", "tptp")
+    assert status == 2 and "more than 2,000,000 symbols" in err
+    status, _, err = pvatp()
+    assert status == 1 and "no TPTP export" in err and not (tmp_path / "models" / "wep.p").exists()
+
+
+def test_a_crash_is_told(tmp_path, pvatp):
+    (tmp_path / "sitecustomize.py").write_text("import elench.engine.portfolio.child as child; child.replay = None")
+    status, _, err = pvatp(PYTHONPATH=str(tmp_path))
+    assert status == 70 and "back end crashed with TypeError" in err
 
 
 def test_vampire_is_preferred(tmp_path, pvatp):

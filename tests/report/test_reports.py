@@ -9,6 +9,7 @@ import pytest
 from kernel.scripted import PRELUDE, attack_on, problem_of
 from kernel.test_replay import CASES
 
+from elench import api
 from elench.engine.backends.interface import Proof, Searched
 from elench.engine.kernel.schedule import Rejected, copy_mark, fresh_name, handle, own_name
 from elench.engine.model.process import New, nodes
@@ -176,3 +177,10 @@ def test_a_proof_goes_to_the_checker_of_its_kind(monkeypatch):
     for content in proved(kind="test", sound=0), proved(kind="test"), proved(kind="other"):
         with pytest.raises(Refused):
             rechecked(content)
+
+
+def test_the_library_refuses_a_path_that_no_file_can_have_and_a_prover_that_it_does_not_know():
+    with pytest.raises(api.InputError, match="cannot read"):
+        api.recheck("report\0.json")
+    with pytest.raises(api.InputError, match="no prover called e"):
+        api.verify(api.loads("process 0"), programs={"e": "eprover"})

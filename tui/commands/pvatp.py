@@ -17,7 +17,8 @@ from elench.engine.problem import Problem
 from elench.engine.report.document import document
 from elench.engine.report.results import Report
 from elench.engine.syntax.printer import reprinted
-from elench.engine.tptp.export import exported, obstacle
+from elench.engine.terms.theory import Undecided
+from elench.engine.tptp.export import export, obstacle
 from elench.engine.tptp.log import ending_of, read_log
 from elench.engine.tptp.tags import step_tags
 from elench.tui.commands import explain, tui, verify
@@ -37,7 +38,12 @@ def run(arguments: Namespace, console: Console) -> Status:
     model, inputs = Path(arguments.model), [Path(source.name) for source in problem.model.sources]
     log = Path(f"{model.stem}.solver_log")
     asked = next((each for each in queries_of(arguments, problem) if not obstacle(problem.model.queries[each])), None)
-    files = deeply(lambda: _files(model, problem, asked))
+    files = deeply(lambda: _printouts(model, problem))
+    try:
+        files[model.with_suffix(".p")] = deeply(lambda: export(problem, () if asked is None else (asked,)))
+    except Undecided as refusal:
+        console.tell([f"The model has no TPTP export: {refusal}"])
+        asked = None
     save_all({path: text.encode(errors="backslashreplace") for path, text in files.items()}, inputs)
     console.tell(f"Wrote {path}" for path in files)
     if log.is_file() and _reuses(arguments, log, console):
@@ -66,13 +72,12 @@ def _browse(arguments: Namespace, log: Path, report: Report | None, console: Con
         tui.open_interface(request._replace(text=text), console.unicode)
 
 
-def _files(model: Path, problem: Problem, asked: int | None) -> dict[Path, str]:
+def _printouts(model: Path, problem: Problem) -> dict[Path, str]:
     sources = problem.model.sources
-    files = {
+    return {
         Path(f"{model}.reprinted"): reprinted(sources),
         Path(f"{model}.processed"): reprinted(sources, step_tags(problem.model)),
     }
-    return files if asked is None else files | {model.with_suffix(".p"): exported(problem, asked).text}
 
 
 def _reuses(arguments: Namespace, log: Path, console: Console) -> bool:
@@ -87,7 +92,7 @@ def _reuses(arguments: Namespace, log: Path, console: Console) -> bool:
 
 def _prover(arguments: Namespace, has_export: bool, console: Console) -> str | None:
     if not has_export:
-        console.tell(["The model has no secrecy or reachability query to export: using the built-in engines"])
+        console.tell(["Using the built-in engines"])
         return None
     given = dict(programs_of(arguments))
     for name in (*given, "vampire", "eprover"):

@@ -44,10 +44,10 @@ def read_report(name: str) -> Source:
             raise InputError(f"{name} is too large for a report: the limit is {_LARGEST >> 20} MB")
         # PowerShell's `>` saves UTF-16.
         return Source(name, content.decode(json.detect_encoding(content)))
-    except OSError as error:
-        raise InputError(f"cannot read {name}: {error.strerror}") from None
     except UnicodeDecodeError as error:
         raise InputError(f"{name} is not a report: byte {error.start + 1} is not {error.encoding} text") from None
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot read {name}: {getattr(error, 'strerror', None) or error}") from None
 
 
 def _write_json(rechecked: Rechecked, console: Console) -> None:
