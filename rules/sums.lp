@@ -25,6 +25,10 @@
 times(Group, 1) :- laws(Group, xor).
 times(Group, (1; 2)) :- laws(Group, monoid).
 times(Group, (-2; -1; 1; 2)) :- laws(Group, group).
+% To cancel a summand that the model itself repeats more often, the attacker must be able to repeat it as often.
+often(Group, |Times|) :- sum(Sum, Group), summand(Sum, _, _, _, Times), |Times| > 2.
+times(Group, Times) :- often(Group, Times).
+times(Group, -Times) :- often(Group, Times), laws(Group, group).
 linear(Node, Group) :- sum(Node, Group).
 linear(Node, Group) :- open_sum(Node, Group, _).
 

@@ -45,3 +45,9 @@ class Notice(NamedTuple):
     message: str
     position: Position | None = None
     about: int | None = None
+
+
+def require_text(name: str, text: str) -> None:
+    """Read as UTF-8, a file in a wider encoding has a NUL among its first characters."""
+    if "\0" in text[:4]:
+        raise InputError(f"{name} is not UTF-8 text", hint="if it is UTF-16, save it as UTF-8")

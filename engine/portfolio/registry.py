@@ -4,10 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cache
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from elench.engine import backends
 from elench.engine.model.source import InputError
 
 if TYPE_CHECKING:
@@ -42,12 +40,6 @@ _EXTERNAL = (
 )
 
 
-def is_installed(module: str) -> bool:
-    """Looks for the file, since `find_spec` would import the back end's package, and perhaps its solver."""
-    parts = module.removeprefix(f"{backends.__name__}.").split(".")
-    return Path(backends.__file__).parent.joinpath(*parts).with_suffix(".py").is_file()
-
-
 @cache
 def plugged_in() -> dict[str, EntryPoint]:
     """The back ends that other packages add. None can take the name of one of ours."""
@@ -58,13 +50,12 @@ def plugged_in() -> dict[str, EntryPoint]:
 
 
 def chosen(names: Sequence[str] = ()) -> tuple[Backend, ...]:
-    """With no names, the built-in back ends that are installed."""
+    """With no names, the built-in back ends."""
     known = {backend.name: backend for backend in (*_BUILT_IN, *_EXTERNAL)}
-    offered = tuple(backend for backend in _BUILT_IN if is_installed(backend.module))
     for name in names:
         if name not in known and (entry := plugged_in().get(name)):
             known[name] = Backend(name, entry.module, niceness=4)
         elif name not in known:
-            choices = ", ".join([*(backend.name for backend in (*offered, *_EXTERNAL)), *plugged_in()])
+            choices = ", ".join([*(backend.name for backend in (*_BUILT_IN, *_EXTERNAL)), *plugged_in()])
             raise InputError(f"there is no back end called {name}", hint=f"choose among: {choices}")
-    return tuple(known[name] for name in dict.fromkeys(names)) or offered
+    return tuple(known[name] for name in dict.fromkeys(names)) or _BUILT_IN

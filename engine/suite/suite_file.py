@@ -14,7 +14,7 @@ import tomllib
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from elench.engine.model.source import InputError, Position, Source
+from elench.engine.model.source import InputError, Position, Source, require_text
 from elench.engine.privacy.plain import USER_FLAGS
 from elench.engine.suite.cases import ALIASES, EVERY, LOG_WORDS, WORDS, Case, Entry, Settings
 from elench.engine.suite.tasks import digest_of
@@ -39,8 +39,11 @@ def read_suite(path: str) -> list[Case]:
             source = Source(path, file.read())
     except (OSError, ValueError) as error:
         raise InputError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from None
+    require_text(*source)
     try:
         content = tomllib.loads(source.text)
+    except RecursionError:
+        raise InputError("a value in this file is nested too deeply", Position(source, 1, 1)) from None
     except ValueError as error:
         place = re.search(r" \(at (?:line (\d+), column (\d+)|end of document)\)$", str(error))
         line, column = (int(place[1]), int(place[2])) if place and place[1] else (source.text.count("\n") + 1, 1)

@@ -11,7 +11,7 @@ from lark import Lark
 from lark.exceptions import UnexpectedToken
 from platformdirs import user_cache_dir
 
-from elench.engine.model.source import InputError, Source
+from elench.engine.model.source import InputError, Source, require_text
 from elench.engine.syntax import limits, tree
 from elench.engine.syntax.builder import Builder
 from elench.engine.syntax.lexer import END, lexemes
@@ -21,8 +21,7 @@ from elench.engine.syntax.parse_errors import syntax_error
 def parse(source: Source, library: bool = False) -> tree.File:
     if len(source.text) > limits.FILE_CHARACTERS:
         raise InputError(f"{source.name} is too large: the limit is {limits.FILE_CHARACTERS:,} characters")
-    if "\0" in source.text[:4]:
-        raise InputError(f"{source.name} is not UTF-8 text", hint="if it is UTF-16, save it as UTF-8")
+    require_text(*source)
     parser = _parser()
     spellings = {terminal.pattern.value: terminal.name for terminal in parser.terminals}
     state = parser.parse_interactive("", start="library" if library else "model").parser_state

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cache
 from typing import TypeAlias
 
 from elench.engine.terms.term import App, Symbol, Term, Var, variables
@@ -27,6 +28,7 @@ class StructuralOrder:
         return key
 
 
+@cache  # else the comparison is exponential in the depth of the terms
 def decreasing(larger: Term, smaller: Term, precedence: Precedence) -> Precedence | None:
     """Extend a precedence until `larger` exceeds `smaller` in the lexicographic path order (Kamin and Levy 1980)."""
     if isinstance(larger, Var) or larger is smaller:

@@ -6,7 +6,7 @@ import os
 import re
 from typing import Literal, NamedTuple
 
-from elench.engine.model.source import InputError, Position, Source
+from elench.engine.model.source import InputError, Position, Source, require_text
 from elench.engine.tptp.formulas import Statement, as_clause
 from elench.engine.tptp.parse import Vocabulary, statements
 
@@ -66,8 +66,7 @@ def read_log(path: str | os.PathLike[str]) -> Source:
         raise InputError(f"cannot read {name}: {getattr(error, 'strerror', None) or error}") from None
     if len(text) > LONGEST_LOG:
         raise InputError(f"{name} is longer than {LONGEST_LOG >> 20} million characters")
-    if "\0" in text:
-        raise InputError(f"{name} is not UTF-8 text", hint="if it is UTF-16, save it as UTF-8")
+    require_text(name, text)
     return Source(name, text)
 
 

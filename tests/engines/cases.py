@@ -37,6 +37,8 @@ ATTACKED = {
     "three sums": f"{SECRET} out(c, xor(s, k)); out(c, xor(k, l)); out(c, xor(l, a))",
     "a sum that the attacker shapes": f"{SECRET} out(c, xor(k, l)); in(c, x: {B}); if xor(x, k) = l then out(c, s)",
     "a doubled summand": f"{GROUP} {SECRET} out(c, add(s, add(k, k))); out(c, k)",
+    "a tripled summand": f"""{GROUP} {SECRET} out(c, add(l, add(k, add(k, k)))); in(c, x: {B});
+        if add(x, neg(add(k, add(k, k)))) = l then out(c, s)""",
     "an unauthenticated exponent": f"{DH} {SECRET} out(c, exp(g, k)); in(c, x: {B}); out(c, senc(s, exp(x, k)))",
     "a ground equation": f"""const u, v: {B}. fun f({B}): {B} [private]. equation f(u) = v.
         {SECRET} in(c, x: {B}); if f(x) = v then out(c, s)""",

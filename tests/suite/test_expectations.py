@@ -240,6 +240,7 @@ def test_a_suite_file_covers_privacy_conditions_logs_and_replays():
         ("format = 2", 1, "reads only format 1"),
         ("timeout = 5", 1, "the suite is empty"),
         ("[[model]\n", 1, "this is not TOML"),
+        pytest.param("a = " + "[" * 200_000, 1, "nested too deeply", id="deep"),
         ("[model]\nfiles = 'm.pv'", 1, "must be a list of tables"),
         ("[[model]]\nfiles = 'm.pv'\n[[model]]\nfiles = 'x*.pv'", 4, "no file matches x*.pv"),
         ("[[model]]\nfiles = 'm.pv'\nexpects = 'attack'", 3, "expects is not a key"),

@@ -42,3 +42,8 @@ def test_a_completion_that_does_not_end_is_named():
     assert [each.meaning for each in readings if "could not" in each.meaning] == [
         "div undoes mul, but the laws of div could not be completed"
     ]
+
+
+def test_the_braid_relation_is_named():
+    (reading,) = prepare(model(f"fun g(bitstring): bitstring. {law('h(g(h(x0))) = g(h(g(x0)))')} process 0")).readings
+    assert reading.meaning.endswith("could not be completed")

@@ -93,9 +93,8 @@ class _Search:
     def _limits(self, work: _Work) -> tuple[str, ...]:
         limits = []
         if work.grounding.encoding.has_sums:
-            limits.append(
-                f"at most {work.bounds.slots} deductions that combine several sums, with coefficients up to 2"
-            )
+            coefficients = "coefficients up to 2 or as in the model's own sums"
+            limits.append(f"at most {work.bounds.slots} deductions that combine several sums, with {coefficients}")
         if self.problem.theory.rules or self.problem.theory.permutations or self.problem.theory.associative:
             limits.append("equations applied at most twice in a row to one term")
         if rejected := work.grounding.rejected.get(work.query):

@@ -97,7 +97,7 @@ class Vacuity:
             ]
             never = f"{symbol.name} is never used"
         if not users:
-            return Notice("vacuous", f"{never} by the process")
+            return Notice("vacuous", f"{never} by the process" if is_event else f"{never} in a message")
         lines = [self._line_to(node) for node in users]
         probes = _Probes(self.prover.problem, self.prover.abstraction, {node for line in lines for node in line})
         for _ in probes.clauses():
