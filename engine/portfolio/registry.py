@@ -15,7 +15,7 @@ ENTRY_POINTS = "elench.backends"
 
 
 class Backend(NamedTuple):
-    """`module` has `search(job)`. The rest applies when there are more back ends than cores.
+    """`module` has `search(job)`. `niceness` applies when there are more back ends than cores.
 
     One that `leads` settles most queries by itself, so while it does well, the others start after their `delay`.
     """

@@ -128,7 +128,7 @@ class _Portfolio:
         for notice in self.notices:
             self.listener(notice)
         crowded = len(backends) > _cores()
-        staged = crowded and not self.options.exhaustive and any(backend.leads for backend in backends)
+        staged = not self.options.exhaustive and any(backend.leads for backend in backends)
         for backend in backends if self.searchable else ():
             delay = min(backend.delay, (self.deadline - time.monotonic()) / 8) if staged else 0
             limits = Limits(memory, backend.niceness if crowded else 0)

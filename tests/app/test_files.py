@@ -24,7 +24,7 @@ def test_an_empty_folder_says_what_it_looked_for(tmp_path):
 
 
 def test_no_key_fails_when_nothing_could_be_read(tmp_path):
-    (tmp_path / "noise.pv").write_bytes(bytes(range(256)))
+    (tmp_path / "noise.pv").write_bytes(bytes(reversed(range(256))))
     with opened(tmp_path / "noise.pv") as driver:
         assert "line 1:" in driver.screen and driver.session.findings == []
         for index, view in enumerate(driver.page.views):

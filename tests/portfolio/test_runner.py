@@ -33,7 +33,6 @@ def run(monkeypatch):
     def run(*searches, model=MODEL, queries=(0,), timeout=PATIENCE, problem=None, staged=False, **settings):
         backends = []
         if staged:
-            monkeypatch.setattr(runner, "_cores", lambda: 1)
             timeout *= 100
         for search in searches:
             module = ModuleType(f"stand_in_{search.__name__}")
