@@ -33,15 +33,25 @@ def functions_of(problem: Problem) -> list[Symbol]:
     return [symbol for symbol in symbols if symbol.kind in kinds]
 
 
+def computable(problem: Problem) -> list[Symbol]:
+    """What the attacker may apply: the public functions and names, and the projections of data."""
+    functions = functions_of(problem)
+    projections = [projection(each, at) for each in functions if each.data for at in range(each.arity)]
+    return [*filter(is_public, functions + projections)]
+
+
+def takes_failure(symbol: Symbol, at: int) -> bool:
+    return any(rule.args[at] is FAILED or getattr(rule.args[at], "may_fail", False) for rule in symbol.rules)
+
+
 def attacker_clauses(problem: Problem) -> Iterator[Clause]:
     """One name stands for all of the attacker's own, so a prover must not conclude that two of them are equal."""
-    phases, functions = phases_of(problem), functions_of(problem)
-    functions += [projection(each, at) for each in functions if each.data for at in range(each.arity)]
+    phases, functions = phases_of(problem), computable(problem)
     evaluator = SymbolicEvaluator(Solver(Unifier(problem.theory, split_sums=False)))
     channel, message = Var("channel"), Var("message")
     for phase in phases:
         knows, sent = relation("attacker", phase), relation("mess", phase)
-        for symbol in filter(is_public, functions):
+        for symbol in functions:
             yield from _applications(symbol, knows, evaluator)
         yield Clause((), knows(ATTACKER_NAME), Origin("initial", "makes up a name"))
         yield Clause((sent(channel, message), knows(channel)), knows(message), Origin("attacker", "listens"))
@@ -57,7 +67,7 @@ def attacker_clauses(problem: Problem) -> Iterator[Clause]:
 def _applications(symbol: Symbol, knows: Symbol, evaluator: SymbolicEvaluator) -> Iterator[Clause]:
     options: list[list[Term]] = [[Var(f"x{at + 1}", type)] for at, type in enumerate(symbol.argument_types)]
     for at, choices in enumerate(options):
-        if any(rule.args[at] is FAILED or getattr(rule.args[at], "may_fail", False) for rule in symbol.rules):
+        if takes_failure(symbol, at):
             choices.append(FAILED)
     for args in product(*options):
         for given, result in evaluator.applied(symbol, args, Constraints({}), False):

@@ -72,7 +72,9 @@ class Lockstep:
 
     def clauses(self) -> Iterator[Clause]:
         # Any one value will do on the first side, since the second takes them all.
-        fixed = {each.variable: _instance(each.among[0]) if each.among else each.name for each in self.secrets.values()}
+        fixed = {
+            each.variable: some_instance(each.among[0]) if each.among else each.name for each in self.secrets.values()
+        }
         free = {each.variable: value for value, each in self.secrets.items()}
         for secret in self.secrets.values():
             for value in secret.among or ():
@@ -372,5 +374,5 @@ def allowed(name: App, value: Term) -> App:
     return relation("table", 0)(bundled([SECRET(name), value]))
 
 
-def _instance(term: Term) -> Term:
+def some_instance(term: Term) -> Term:
     return substitute(term, {each: own_name(1, each.type) for each in variables([term])})

@@ -8,14 +8,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import pairwise, product
 
-from elench.engine.clauses.attacker import ATTACKER_NAME, functions_of
+from elench.engine.clauses.attacker import ATTACKER_NAME, computable, takes_failure
 from elench.engine.clauses.clause import SOMEWHERE, Clause, Origin, bundled, relation
 from elench.engine.clauses.protocol import constrained
 from elench.engine.problem import Problem
-from elench.engine.symbolic.abilities import is_public
 from elench.engine.symbolic.constraints import Constraints, Differ, Solver
 from elench.engine.symbolic.evaluate import FAILED, SymbolicEvaluator
-from elench.engine.terms.term import App, Kind, Symbol, Term, Var, projection
+from elench.engine.terms.term import App, Kind, Symbol, Term, Var
 from elench.engine.terms.unify import Unifier
 
 BAD = relation("bad", 0)(SOMEWHERE)
@@ -25,10 +24,9 @@ SECRET = Symbol("secret", Kind.CONSTRUCTOR, (None,), private=True, hidden=True) 
 
 def computing_clauses(problem: Problem, phase: int) -> Iterator[Clause]:
     """The attacker applies the same function in both worlds, and compares the same two results."""
-    knows, functions = relation("attacker2", phase), functions_of(problem)
-    functions += [projection(each, at) for each in functions if each.data for at in range(each.arity)]
+    knows = relation("attacker2", phase)
     evaluator = SymbolicEvaluator(Solver(Unifier(problem.theory, split_sums=False)))
-    for symbol in filter(is_public, functions):
+    for symbol in computable(problem):
         yield from _applications(symbol, knows, evaluator)
     yield Clause((), knows(ATTACKER_NAME, ATTACKER_NAME), Origin("initial", "makes up a name"))
     same, one, other = Var("same"), Var("one"), Var("other")
@@ -40,7 +38,7 @@ def computing_clauses(problem: Problem, phase: int) -> Iterator[Clause]:
 def _applications(symbol: Symbol, knows: Symbol, evaluator: SymbolicEvaluator) -> Iterator[Clause]:
     options: list[list[tuple[Term, Term]]] = [[(Var("x", type), Var("y", type))] for type in symbol.argument_types]
     for at, choices in enumerate(options):
-        if any(rule.args[at] is FAILED or getattr(rule.args[at], "may_fail", False) for rule in symbol.rules):
+        if takes_failure(symbol, at):
             choices.append((FAILED, FAILED))
     for pairs in product(*options):
         left, right = (tuple(pair[side] for pair in pairs) for side in (0, 1))

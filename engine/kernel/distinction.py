@@ -19,7 +19,7 @@ from elench.engine.kernel.machine import Machine, State, Step
 from elench.engine.kernel.schedule import HANDLE, Action, Rejected, Schedule, Thread, handle
 from elench.engine.model import process as pi
 from elench.engine.model.query import Claim, Equivalence, WeakSecrecy
-from elench.engine.model.sides import Secret, diff_patterns, parts_of, projected, sides_of
+from elench.engine.model.sides import Secret, diff_patterns, projected, reads_second, sides_of
 from elench.engine.problem import Problem
 from elench.engine.terms.term import App, Kind, Symbol, Term, Var, subterms
 
@@ -80,7 +80,7 @@ class Worlds:
         if problem.model.blocking_predicates or (problem.model.restrictions and not self.guessed):
             raise Rejected("the kernel cannot apply a restriction or a [block] predicate to two runs at once")
         own = projected(self.processes[self.side], self.side, self.scopes[self.side])
-        if self.lockstep and (self.side or _uses_second(self.processes[0], own)):
+        if self.lockstep and (self.side or reads_second(self.processes[0], own)):
             raise Rejected("with diff patterns, the kernel replays only a first side that never reads the second")
         self.machine = executed(Machine(problem, own), self.actions)
         if self.guessed:
@@ -168,11 +168,6 @@ class _Shadow(Machine):
 
 def _is_handle(term: Term) -> bool:
     return isinstance(term, App) and term.head.tag == HANDLE
-
-
-def _uses_second(process: pi.Process, first: pi.Process) -> bool:
-    bound = {variable for pattern in diff_patterns(process) for variable in pi.bound_by(pattern.fields[1])}
-    return not bound.isdisjoint(parts_of(first))
 
 
 def _scopes(problem: Problem, secrets: tuple[Secret, ...], values: tuple[Term, ...]) -> list[dict[Var, Term]]:

@@ -143,10 +143,10 @@ class _Split:
             return self._variables.get(part, part)
         if type(part) is tuple:
             return tuple([self._clone(each, late) for each in part])
-        if not isinstance(part, pi.Process | pi.Apply | pi.Conditional | pi.LetIn | pi.Equals | pi.Destructure):
+        if not isinstance(part, pi.Compound):
             return part
         if (part, late) not in self._clones:
-            for variable in _bound(part):
+            for variable in [part.session] if isinstance(part, pi.Replicate) else pi.bindings_of(part):
                 self._variables.setdefault(variable, variable.renamed())
             copied: list[Any] = [self._clone(getattr(part, each.name), late) for each in fields(part)]
             copy = self._compromised(type(part)(*copied), late)
@@ -175,13 +175,3 @@ class _Split:
 
 def _waits(part: object) -> bool:
     return isinstance(part, pi.Input | pi.Get) or (isinstance(part, pi.Output) and not _is_public_name(part.channel))
-
-
-def _bound(part: object) -> list[Var]:
-    if isinstance(part, pi.Input | pi.Let | pi.LetIn | pi.Get):
-        return pi.bound_by(part.pattern)
-    if isinstance(part, pi.SuchThat):
-        return list(part.variables)
-    if isinstance(part, pi.Replicate):
-        return [part.session]
-    return [part.variable] if isinstance(part, pi.New) else []

@@ -198,6 +198,7 @@ class Sync:
 Process: TypeAlias = (
     Nil | Parallel | Replicate | Role | New | Input | Output | Let | If | SuchThat | Event | Insert | Get | Phase | Sync
 )
+Compound: TypeAlias = Process | Apply | Conditional | LetIn | Equals | Destructure  # whatever has parts
 
 
 def continuations(process: Process) -> tuple[Process, ...]:
@@ -226,3 +227,10 @@ def bound_by(pattern: Pattern) -> list[Var]:
     if isinstance(pattern, Destructure):
         return [variable for field in pattern.fields for variable in bound_by(field)]
     return [pattern] if isinstance(pattern, Var) else []
+
+
+def bindings_of(part: object) -> list[Var]:
+    """The variables to which a process or an expression itself gives messages."""
+    if isinstance(part, Input | Let | LetIn | Get):
+        return bound_by(part.pattern)
+    return [part.variable] if isinstance(part, New) else [*part.variables] if isinstance(part, SuchThat) else []

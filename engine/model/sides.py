@@ -20,7 +20,6 @@ TEST_CHANNEL = Symbol("test", Kind.NAME, (), CHANNEL, hidden=True, tag="#test")
 RANDOM = "#random"
 TwoSided = Equivalence | StrongSecrecy | WeakSecrecy | RealOrRandom
 Part = TypeVar("Part", pi.Process, pi.Expression)
-_PARTS = pi.Process | pi.Apply | pi.Conditional | pi.LetIn | pi.Equals | pi.Destructure
 
 
 class Secret(NamedTuple):
@@ -60,7 +59,7 @@ def _with_tests(process: pi.Process, claim: RealOrRandom) -> pi.Process:
     made: list[Symbol] = []
 
     def offered(part: Any) -> Any:
-        for variable in bindings_of(part) if isinstance(part, pi.Process) else ():
+        for variable in pi.bindings_of(part) if isinstance(part, pi.Process) else ():
             at, channel = part.position, pi.Apply(TEST_CHANNEL)
             if variable in claim.variables:
                 made.append(random_symbol(len(made) + 1, variable.type))
@@ -73,12 +72,6 @@ def _with_tests(process: pi.Process, claim: RealOrRandom) -> pi.Process:
 
     tested: pi.Process = rewritten(process, offered)
     return tested
-
-
-def bindings_of(node: pi.Process) -> list[Var]:
-    if isinstance(node, pi.Input | pi.Let | pi.Get):
-        return pi.bound_by(node.pattern)
-    return [node.variable] if isinstance(node, pi.New) else [*node.variables] if isinstance(node, pi.SuchThat) else []
 
 
 def projected(process: Part, side: int, values: Mapping[Var, Term]) -> Part:
@@ -106,7 +99,7 @@ def rewritten(root: Any, change: Callable[[Any], Any]) -> Any:
     def visit(part: Any) -> Any:
         if type(part) is tuple:
             return tuple([visit(each) for each in part])
-        if not isinstance(part, _PARTS | Var):
+        if not isinstance(part, pi.Compound | Var):
             return part
         if part not in done:
             copy = part if isinstance(part, Var) else type(part)(*[visit(getattr(part, f.name)) for f in fields(part)])
@@ -123,7 +116,7 @@ def parts_of(root: Any) -> Iterator[Any]:
         part = pending.pop()
         if type(part) is tuple:
             pending += reversed(part)
-        elif isinstance(part, _PARTS | Var) and part not in seen:
+        elif isinstance(part, pi.Compound | Var) and part not in seen:
             seen.add(part)
             yield part
             pending += () if isinstance(part, Var) else [getattr(part, each.name) for each in reversed(fields(part))]
@@ -131,3 +124,9 @@ def parts_of(root: Any) -> Iterator[Any]:
 
 def diff_patterns(root: Any) -> list[pi.Destructure]:
     return [part for part in parts_of(root) if isinstance(part, pi.Destructure) and part.head is CHOICE]
+
+
+def reads_second(process: pi.Process, first: pi.Process) -> bool:
+    """`first`, which is the first side of the process, uses a variable that a diff pattern binds on the second."""
+    bound = {variable for pattern in diff_patterns(process) for variable in pi.bound_by(pattern.fields[1])}
+    return not bound.isdisjoint(parts_of(first))

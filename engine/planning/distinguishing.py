@@ -42,8 +42,9 @@ def distinguishing(
 
 
 def _variations(problem: Problem, claim: Claim, schedule: Schedule) -> Iterator[Schedule]:
+    worlds = Worlds(problem, claim, schedule, executed)
+
     def walker() -> Walker:
-        worlds = Worlds(problem, claim, schedule, executed)
         return Walker(problem, worlds.machine.root).replaying(worlds.actions)
 
     drained = walker()

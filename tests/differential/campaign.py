@@ -22,14 +22,18 @@ def main():
     parser.add_argument("--biprocesses", action="store_true")
     parser.add_argument("--narrations", action="store_true", help="two-party protocols with an honest run")
     parser.add_argument("--quick", action="store_true", help="leave out Z3 and the changed protocols")
+    parser.add_argument("--without", nargs="+", default=(), metavar="BACKEND", help="leave these out too")
     options = parser.parse_args()
     tally = Counter()
     for seed in range(options.first, options.first + options.count):
         subject = (narration if options.narrations else protocol)(seed, options.biprocesses)
         tally["models"] += 1
-        if found := faults(subject, seed, options.seconds, tally, options.quick):
+        if found := faults(subject, seed, options.seconds, tally, options.quick, options.without):
             tally["failures"] += 1
-            small = shrunk(subject, lambda each, seed=seed: faults(each, seed, options.seconds))
+            small = shrunk(
+                subject,
+                lambda each, seed=seed: faults(each, seed, options.seconds, None, options.quick, options.without),
+            )
             print(f"seed {seed}: {found}\n{small.text()}", flush=True)
         if tally["models"] % 100 == 0 or tally["models"] == options.count:
             print(dict(sorted(tally.items())), flush=True)

@@ -81,14 +81,14 @@ def weaker(protocol, rng):
     return replace(protocol, roles=tuple(roles))
 
 
-def faults(protocol, seed, seconds=1.5, tally=None, quick=False):
+def faults(protocol, seed, seconds=1.5, tally=None, quick=False, without=()):
     """Each way in which the answers cannot all be right. `quick` leaves out Z3 and the changed protocols."""
     rng, text = Random(seed), protocol.text()
     with_proverif = FLAVOURS[protocol.flavour].proverif and os.environ.get("ELENCH_PROVERIF")
     # Z3 spends the whole limit on a query that has no small model, so it takes a turn on every fourth protocol.
     engines = BUILT_IN[: 1 if not protocol.queries else 2 if quick or seed % 4 else 3]
     oracles = ("plain",) * bool(protocol.queries) + ("proverif",) * bool(with_proverif)
-    rows = opinions(text, engines + oracles, seconds)
+    rows = opinions(text, [each for each in engines + oracles if each not in without], seconds)
     same = helped = [{}] * len(rows)
     if not quick:
         same = opinions(alike(protocol, rng), ("horn",), seconds)

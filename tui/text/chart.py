@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from elench.engine.explain.explanation import Explanation, Narrated
+from elench.engine.graph.charts import lanes_of
 from elench.tui.text.words import wrapped
 
 _GUTTER = 5  # columns for the step's number
@@ -30,8 +31,7 @@ _ASCII = _Glyphs("|", "-", "+", "+", "*", "=")
 def chart_lines(explanation: Explanation, width: int, unicode: bool) -> list[str]:
     """Empty if the lifelines do not fit."""
     trace = explanation.trace
-    middle = (len(trace.actors) + 1) // 2
-    lanes = [*trace.actors[:middle], trace.intruder, *trace.actors[middle:]]
+    lanes = lanes_of(trace.actors, trace.intruder)
     first = _GUTTER + min(len(lanes[0]) // 2, 4)
     spacing = min(_WIDEST_LANE, (width - first - 1 - min(len(lanes[-1]) // 2, 4)) // max(1, len(lanes) - 1))
     if not trace.actors or spacing < _NARROWEST_LANE:

@@ -7,18 +7,19 @@ from random import Random
 
 from elench.engine.backends.horn.comparer import Comparer
 from elench.engine.clauses.clause import RECEIVED, Clause, Origin, bundle
+from elench.engine.clauses.lockstep import some_instance
 from elench.engine.clauses.paired import SECRET, WRONG_GUESS
 from elench.engine.clauses.runs import Planner
 from elench.engine.kernel.following import MOST_FORKS
 from elench.engine.kernel.machine import Machine, State
 from elench.engine.kernel.schedule import Action, Rejected, Schedule, own_name
 from elench.engine.model.query import Claim, WeakSecrecy
-from elench.engine.model.sides import diff_patterns, projected, sides_of
+from elench.engine.model.sides import diff_patterns, projected, reads_second, sides_of
 from elench.engine.planning.distinguishing import distinguishing
 from elench.engine.planning.plan import schedules
 from elench.engine.planning.walks import Walker
 from elench.engine.problem import Problem
-from elench.engine.terms.term import App, Substitution, Term, substitute, subterms, variables
+from elench.engine.terms.term import App, Substitution, Term, substitute, subterms
 from elench.engine.terms.theory import Undecided
 
 WALKS = 60
@@ -73,7 +74,7 @@ def _plain_values(problem: Problem, claim: Claim) -> tuple[list[Term], list[Term
     for at, secret in enumerate(sides_of(problem.model, claim).secrets):
         for side in (0, 1):
             value = secret.among[-side] if secret.among else own_name(1000 + 2 * at + side, secret.name.type)
-            found[side].append(substitute(value, {each: own_name(1, each.type) for each in variables([value])}))
+            found[side].append(some_instance(value))
     return found
 
 
@@ -87,14 +88,20 @@ def walked(problem: Problem, claim: Claim) -> Outcomes:
     sides, values = sides_of(problem.model, claim), _plain_values(problem, claim)
     for lead in problem.leads if len(_sides(problem, claim)) == 2 else ():
         yield from distinguishing(problem, claim, lead, forks=MOST_FORKS)
+    variables = [each.variable for each in sides.secrets]
+    processes = [
+        projected(sides.processes[side], side, dict(zip(variables, values[side], strict=True)))
+        for side in _sides(problem, claim)
+    ]
+    if reads_second(sides.processes[0], processes[0]):
+        return  # it cannot run alone
     tried: set[Schedule] = set()
     for seed in range(WALKS):
-        for side in _sides(problem, claim):
-            scope = {each.variable: value for each, value in zip(sides.secrets, values[side], strict=True)}
-            walker = Walker(problem, projected(sides.processes[side], side, scope))
+        for side, process in enumerate(processes):
+            walker = Walker(problem, process)
             try:
                 walker.walk(Random(seed), 1 + (seed % 3 == 1), 0 if seed < 2 else 0.3)
-            except (Rejected, Undecided, KeyError) as refusal:  # KeyError: a side reads the other's diff variable
+            except (Rejected, Undecided) as refusal:
                 yield Rejected(str(refusal))
                 continue
             schedule = (Action("side", number=side, values=(*values[0], *values[1])), *walker.actions)
