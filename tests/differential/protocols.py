@@ -188,7 +188,10 @@ class _Writer:
             opened = rng.choice(["sdec({}, {})", "sdec({}, {})", "adec({}, {})", "{}"])
             step = Step(f"let {pattern} = {opened.format(rng.choice(inputs[-2:]), self.key())} in", otherwise)
         elif kind == "if":
-            step = Step(f"if {rng.choice(inputs)} {rng.choice(['=', '=', '<>'])} {self.term(1)} then", otherwise)
+            compared = self.term(rng.randint(1, 2))
+            if self.choices and rng.random() < 0.3:
+                compared = "choice[{}, {}]".format(*rng.sample(["k", replace(self, choices=False).built(2)], 2))
+            step = Step(f"if {rng.choice(inputs)} {rng.choice(['=', '=', '<>'])} {compared} then", otherwise)
         elif kind == "insert":
             step = Step(f"insert t({self.term(0)}, {self.term(1)})")
         elif kind == "get":

@@ -47,6 +47,10 @@ APART = {
     "a shape": f"process {NEW} out(c, choice[(n, m), n])",
     "a key that fits": "process out(c, senc(a, k)); out(c, choice[k, l])",
     "an answer on one side only": f"process in(c, x: {B}); if x = choice[a, k] then out(c, b)",
+    "a test of a public part and a name": f"""process {NEW} out(c, n); in(c, x: {B});
+        if x = choice[senc(a, n), k] then out(c, b)""",
+    "a test of a pair with a public part": f"""process {NEW} out(c, n); in(c, x: {B});
+        if x = choice[k, h((h(a), n))] then out(c, b)""",
     "a channel": "process out(choice[c, d], a)",
     "a key that leaks later": "process out(c, senc(choice[a, b], k)); phase 1; out(c, k)",
     "a row that is missing": "process insert t(choice[a, b], a); get t(=a, y) in out(c, y)",

@@ -83,12 +83,18 @@ class Dormancy:
         return False
 
     def _ways(self, fact: App) -> Iterable[list[App] | None]:
-        """The simplifier takes some of the attacker's clauses for granted, so they may not be among the solved ones."""
+        """The simplifier takes public messages and data for granted, so no solved clause need give them.
+
+        Of two worlds, one side may be public or data while the other is a variable that could be the same.
+        """
         simplifier = self.simplifier
-        if fact.head in simplifier.blocking or simplifier.is_bare(fact) or simplifier.is_free(fact):
+        if fact.head in simplifier.blocking or simplifier.is_bare(fact):
             return [[]]
-        if (fields := simplifier.fields(fact)) is not None:
-            return [fields]
+        if fact.head in simplifier.knowing:
+            if (fields := simplifier.fields(fact)) is not None:
+                return [fields]
+            if any(simplifier.is_public(side) or (isinstance(side, App) and _is_data(side)) for side in fact.args):
+                return [[]]
         return (self._needs(solved, fact) for solved in self._solved.unifiable(fact))
 
     def _needs(self, solved: Horn, fact: App) -> list[App] | None:
@@ -108,3 +114,7 @@ class Dormancy:
             if (need.size, phases[need.head]) < (fact.size, phases.get(fact.head, 0)):  # so that the question ends
                 needs.append(need)
         return needs
+
+
+def _is_data(term: App) -> bool:
+    return term.head.data and not term.head.private

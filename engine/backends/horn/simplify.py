@@ -98,9 +98,9 @@ class Simplifier:
         """The fact is a premise, in its own phase or an earlier one."""
         if fact.head not in self.knowing:
             return fact in premises
-        return self.is_free(fact) or any(head.of(fact.args) in premises for head in self._earlier[fact.head])
+        return self._is_free(fact) or any(head.of(fact.args) in premises for head in self._earlier[fact.head])
 
-    def is_free(self, fact: App) -> bool:
+    def _is_free(self, fact: App) -> bool:
         return fact.head in self.knowing and fact.args[0] is fact.args[-1] and self.is_public(fact.args[0])
 
     def fields(self, fact: App) -> list[App] | None:
@@ -117,7 +117,7 @@ class Simplifier:
             found: tuple[App, ...] | None = (fact,)
             if self.variants.is_reducible(fact) or any(self._is_secret(each, fact) for each in self.secrets):
                 found = None
-            elif self.is_free(fact):
+            elif self._is_free(fact):
                 found = ()
             elif fact.head in self.knowing and (fields := self.fields(fact)) is not None:
                 inner = [*map(self.pieces, fields)]

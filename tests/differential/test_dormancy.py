@@ -1,0 +1,48 @@
+"""Letting clauses sleep must not change what the clauses derive."""
+
+from itertools import islice
+
+import pytest
+from differential.narrations import narration
+from differential.protocols import protocol
+from running import problem_of
+
+from elench.engine.backends.horn.comparer import Comparer
+from elench.engine.backends.horn.dormancy import Dormancy
+from elench.engine.backends.horn.prover import Approach, Prover
+from elench.engine.backends.horn.variants import Variants
+from elench.engine.model.query import Correspondence
+from elench.engine.terms.theory import Undecided
+
+STEPS = 1500
+
+
+def is_derivable(problem, query):
+    """Whether the clauses derive a violation. None if the steps run out, or a looping premise is left."""
+    kind = Prover if isinstance(problem.model.queries[query].claim, Correspondence) else Comparer
+    try:
+        prover = kind(problem, Variants(problem.theory), Approach((query,)))
+        if len([*islice(prover.saturate(), STEPS)]) == STEPS:
+            return None
+        steps = [*islice(prover.failures(query)[1], STEPS)]
+    except Undecided:
+        return None
+    if any(clause and not prover.saturation.selection.selectable(clause) for clause in steps):
+        return True
+    return None if any(steps) or len(steps) == STEPS else False
+
+
+def disagreements(subject):
+    problem = problem_of(subject.text())
+    for query in range(len(problem.model.queries)) if not Variants(problem.theory).loose else ():
+        sleeping = is_derivable(problem, query)
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(Dormancy, "holds_back", lambda self, clause: False)
+            if sleeping is False and is_derivable(problem, query):
+                yield query
+
+
+@pytest.mark.parametrize("biprocess", [False, True])
+@pytest.mark.parametrize("generated", [protocol, narration])
+def test_no_violation_is_lost_to_a_dormant_clause(generated, biprocess):
+    assert [seed for seed in range(30, 50) if [*disagreements(generated(seed, biprocess))]] == []
