@@ -159,7 +159,6 @@ class _Portfolio:
 
     def attend(self, cancelled: Callable[[], bool]) -> None:
         end = self.deadline
-        self._call_up()
         while (self.running or self.reserves) and (left := end - time.monotonic()) > 0:
             if cancelled():
                 self.interrupted = True

@@ -189,10 +189,8 @@ class Unrolling:
             or (isinstance(node, pi.Event) and node.event.head in self.watched)
         ):
             place.step.useful = True
-            self._close(place)
-            place = self._after(place)
-        elif place.step.misses:
-            # The row may be inserted once the `get` has missed it, so here a pause can help the attacker.
+        # A row may be inserted once a `get` has missed it, so there too a pause can help the attacker.
+        if place.step.useful or place.step.misses:
             self._close(place)
             place = self._after(place)
         self._walk(outcome.then, place)

@@ -15,7 +15,7 @@ from elench.engine.backends.horn.prover import Approach, Prover
 from elench.engine.backends.horn.question import NOTHING, Question
 from elench.engine.backends.horn.saturation import Store
 from elench.engine.backends.horn.selection import PUT_OFF, Format
-from elench.engine.backends.horn.simplify import Simplifier
+from elench.engine.backends.horn.simplify import Simplifier, is_data
 from elench.engine.backends.horn.variants import Variants
 from elench.engine.clauses.attacker import phases_of
 from elench.engine.clauses.clause import RECEIVED, RELATIONS, Clause, Origin, relation
@@ -54,7 +54,7 @@ class PairSimplifier(Simplifier):
                         equal.append((other, first))
                     elif one is not other and (one in numbers or self.is_public(one)):
                         equal.append((other, one))
-                    elif isinstance(one, App) and one.head.data and not one.head.private and one is not other:
+                    elif isinstance(one, App) and is_data(one) and one is not other:
                         equal.append((other, one.head.of(tuple(Var("field") for _ in one.args))))
         return equal
 

@@ -162,8 +162,9 @@ class Constraining:
         if not facts:
             return False
         # In the facts these must be free, and so other than the variables that stand for universal ones there.
-        apart = renaming(self._opened(form).universal)
-        left, right = (substitute(self._with_universals(side), apart) for side in form.args)
+        (sides,), universal = self._opened(form)
+        apart = renaming(universal)
+        left, right = (substitute(side, apart) for side in sides)
         assert isinstance(left, App)
         bindings: Bindings = {}
         if not all(isinstance(arg, Var) for arg in left.args) or not unify(left, right, bindings):

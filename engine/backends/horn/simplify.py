@@ -21,6 +21,11 @@ from elench.engine.terms.unify import Pair
 MOST_SPLITS = 200  # applications of laws to one clause and its cases
 
 
+def is_data(term: App) -> bool:
+    """The attacker can both build it and take it apart."""
+    return term.head.data and not term.head.private
+
+
 class Simplifier:
     """`secrets` are facts that are taken to be underivable. `expendable` events are kept only while they are near.
 
@@ -107,7 +112,7 @@ class Simplifier:
         """If the attacker has public data, of one shape in each world, the facts that it has each field."""
         one, other = fact.args[0], fact.args[-1]
         if fact.head in self.knowing and type(one) is App and type(other) is App and one.head is other.head:
-            if one.head.data and not one.head.private:
+            if is_data(one):
                 return [fact.head.of(pair[: fact.head.arity]) for pair in zip(one.args, other.args, strict=True)]
         return None
 
