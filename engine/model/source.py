@@ -47,7 +47,7 @@ class Notice(NamedTuple):
     about: int | None = None
 
 
-def require_text(name: str, text: str) -> None:
-    """Read as UTF-8, a file in a wider encoding has a NUL among its first characters."""
-    if "\0" in text[:4]:
+def require_text(name: str, sample: str) -> None:
+    """Read as UTF-8, a file in a wider encoding has NULs, from among its first four characters on."""
+    if "\0" in sample:
         raise InputError(f"{name} is not UTF-8 text", hint="if it is UTF-16, save it as UTF-8")

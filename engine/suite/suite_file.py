@@ -39,7 +39,7 @@ def read_suite(path: str) -> list[Case]:
             source = Source(path, file.read())
     except (OSError, ValueError) as error:
         raise InputError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from None
-    require_text(*source)
+    require_text(source.name, source.text[:4])
     try:
         content = tomllib.loads(source.text)
     except RecursionError:

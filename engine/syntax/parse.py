@@ -21,7 +21,7 @@ from elench.engine.syntax.parse_errors import syntax_error
 def parse(source: Source, library: bool = False) -> tree.File:
     if len(source.text) > limits.FILE_CHARACTERS:
         raise InputError(f"{source.name} is too large: the limit is {limits.FILE_CHARACTERS:,} characters")
-    require_text(*source)
+    require_text(source.name, source.text[:4])
     parser = _parser()
     spellings = {terminal.pattern.value: terminal.name for terminal in parser.terminals}
     state = parser.parse_interactive("", start="library" if library else "model").parser_state

@@ -190,3 +190,9 @@ def test_a_source_that_is_reached_in_many_ways_is_listed_once():
     cnf(a, plain, p, inference(split, [], [n60])). cnf(g, negated_conjecture, ~p).
     cnf(z, plain, $false, inference(sr, [], [a, g]))."""
     assert [each.name for each in refutation_of(log).proof.sources("a")] == ["n0", "m0"]
+
+
+def test_a_log_that_turns_into_utf_16_is_named(tmp_path):
+    (tmp_path / "log").write_bytes(b"% a banner\n" + SMALL.encode("utf-16"))
+    with pytest.raises(InputError, match="is not UTF-8 text"):
+        read_log(tmp_path / "log")
