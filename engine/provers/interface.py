@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
+from elench.engine.kernel.proofs.theorem import Theorem
 from elench.engine.kernel.schedule import Schedule
 from elench.engine.language.problem import Problem
 from elench.engine.source import Notice
@@ -41,7 +42,8 @@ class Proof(NamedTuple):
     """A proof of a query. `certificate` is plain JSON whose "kind" names its checker.
 
     `summary` and `rests_on` are sentences. A back end that has `examined` whether the proof is empty has sent the
-    warning first. Otherwise that is done for it.
+    warning first. Otherwise that is done for it. A certificate of the kernel's is checked before the proof counts, unless
+    it comes with the `theorem` that the kernel gave for it. Only that check sets `rechecked`.
     """
 
     query: int
@@ -50,6 +52,7 @@ class Proof(NamedTuple):
     rests_on: tuple[str, ...] = ()
     rechecked: bool = False
     examined: bool = False
+    theorem: Theorem | None = None
 
 
 class Searched(NamedTuple):
@@ -90,3 +93,8 @@ class Transcript(NamedTuple):
 
 
 Finding: TypeAlias = Run | Proof | Searched | GaveUp | Progress | Transcript | Notice
+
+
+def refusal(query: int, rejected: Exception) -> GaveUp:
+    """The finding for a proof that the kernel has refused, which is a bug in the prover."""
+    return GaveUp(query, "crash", f"gave a proof that the kernel refused: {rejected}")

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import pairwise, product
 
+from elench.engine.kernel.proofs.facts import relation
 from elench.engine.kernel.schedule import own_name
 from elench.engine.language.model import process as pi
 from elench.engine.language.problem import Problem
 from elench.engine.provers.clauses.cautious import complete_solver
-from elench.engine.provers.clauses.clause import Clause, Origin, relation
+from elench.engine.provers.clauses.clause import Clause, Origin
 from elench.engine.provers.clauses.protocol import constrained
 from elench.engine.provers.symbolic.abilities import is_public
 from elench.engine.provers.symbolic.constraints import Constraints, Solver

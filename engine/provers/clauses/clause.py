@@ -6,56 +6,17 @@ clause can be used any number of times, and in any order.
 
 from __future__ import annotations
 
-from functools import cache
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
+from elench.engine.kernel.proofs.facts import made_up
 from elench.engine.language.model.query import Comparison
 from elench.engine.provers.symbolic.constraints import Differ
 from elench.engine.provers.symbolic.execution import Passage
 from elench.engine.source import Position
-from elench.engine.terms.term import App, Kind, Substitution, Symbol, Term
+from elench.engine.terms.term import App, Substitution, Symbol, Term
 from elench.engine.terms.unify import Pair, resolved
 
-Relation: TypeAlias = str
-RELATIONS: dict[Symbol, tuple[Relation, int]] = {}  # each predicate below, with its phase
-_ARITIES = {"attacker": 1, "mess": 2, "table": 1, "listens": 1, "raised": 2, "happened": 2, "received": 2, "bad": 1}
-_ARITIES |= {f"{name}2": 2 * _ARITIES[name] for name in ("attacker", "mess", "table", "listens")}
-
-
-@cache
-def relation(name: Relation, phase: int) -> Symbol:
-    """A predicate of the clauses, in one phase.
-
-    attacker(M)      the attacker may know M
-    mess(C, M)       M may be sent on C
-    table(Row)       the row may be in its table
-    listens(C)       something may wait for a message on C
-    raised(E, O)     the event may be raised, at the occurrence O
-    happened(E, O)   it has been raised. No clause concludes this, so it stays in the premises of what follows
-    received(O, M)   the input at the occurrence O took M. No clause concludes this either
-
-    Where two worlds are compared, each of the first four has a twin whose name ends in 2, with every argument twice:
-    mess2(C, C', M, M'). Then `bad` says that the worlds may be told apart.
-    """
-    spelling = f"{name}_p{phase}" if phase else name
-    symbol = Symbol(spelling, Kind.PREDICATE, (None,) * _ARITIES[name], hidden=True, tag="relation")
-    RELATIONS[symbol] = name, phase
-    return symbol
-
-
-RAISED, HAPPENED, RECEIVED = relation("raised", 0), relation("happened", 0), relation("received", 0)
-SOMEWHERE = Symbol("somewhere", Kind.CONSTRUCTOR, private=True, hidden=True)()  # an occurrence that is not tracked
-OWN_NAME = Symbol("own", Kind.CONSTRUCTOR, (None,), private=True, hidden=True)  # of a variable: any attacker's name
-
-
-@cache
-def bundle(arity: int) -> Symbol:
-    """Holds terms together where no equation and no attacker can reach them."""
-    return Symbol(f"bundle{arity}", Kind.CONSTRUCTOR, (None,) * arity, private=True, hidden=True)
-
-
-def bundled(terms: tuple[Term, ...] | list[Term]) -> App:
-    return bundle(len(terms)).of(tuple(terms))
+OWN_NAME = made_up(None)
 
 
 class Origin(NamedTuple):

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple
 
+from elench.engine.kernel.proofs.facts import RAISED, SOMEWHERE
 from elench.engine.language.model.query import Correspondence, Fact
 from elench.engine.language.problem import Problem
 from elench.engine.provers.clauses.attacker import attacker_clauses, goal_fact, phases_of, predicate_clauses
-from elench.engine.provers.clauses.clause import RAISED, SOMEWHERE, Abstraction, Clause
+from elench.engine.provers.clauses.clause import Abstraction, Clause
 from elench.engine.provers.clauses.protocol import Translation
 from elench.engine.terms.term import App, Symbol
 

@@ -14,14 +14,14 @@ from itertools import product
 from math import prod
 from typing import NamedTuple
 
+from elench.engine.kernel.proofs.facts import BAD, RECEIVED, SECRET, bundled, occurrence_symbol, relation
 from elench.engine.language.model import process as pi
 from elench.engine.language.model.sides import Sides, diff_patterns, parts_of, tests_other_row
 from elench.engine.language.problem import Problem
 from elench.engine.provers.clauses.cautious import complete_solver
-from elench.engine.provers.clauses.clause import RECEIVED, Abstraction, Clause, Origin, bundled, relation
-from elench.engine.provers.clauses.paired import BAD, SECRET
+from elench.engine.provers.clauses.clause import Abstraction, Clause, Origin
 from elench.engine.provers.clauses.pairing import Pairing
-from elench.engine.provers.clauses.protocol import constrained, occurrence_symbol
+from elench.engine.provers.clauses.protocol import constrained
 from elench.engine.provers.planning.worlds import some_instance
 from elench.engine.provers.symbolic.abilities import is_buildable
 from elench.engine.provers.symbolic.constraints import Constraints
@@ -69,6 +69,8 @@ class Lockstep:
         self.solver = complete_solver(problem)
         self.executions = [Execution(SymbolicEvaluator(self.solver, side), _name, self._is_idle) for side in (0, 1)]
         self.secrets = {each.variable.renamed(): each for each in sides.secrets}
+        self.partners: dict[object, list[int]] = {}  # the choices made, as the kernel's `Setting` has them
+        self.joined: set[int] = set()
         self._sketches: dict[pi.Process, tuple[str, ...]] = {}
         if any(isinstance(part, pi.LetIn) and diff_patterns(part.pattern) for part in parts_of(sides.processes)):
             raise Undecided("a diff pattern inside a term")
@@ -214,6 +216,8 @@ class Lockstep:
             ordered.append(rights.pop(alike[0] if alike else 0))
         place = tuple(state.node for state in path.states)
         order = self.pairing.order(place, [self._sketch(each.node) for each in ordered])
+        written = [each.thread for each in self._branches(path.states[1])]
+        self.partners[place] = [written.index(ordered[at].thread) for at in order]
         yield from (path.at(left, ordered[at]) for left, at in zip(lefts, order, strict=True))
 
     def _opened(self, number: int, arrivals: list[_Path]) -> Iterator[_Path]:
@@ -226,9 +230,11 @@ class Lockstep:
             raise Undecided(f"barrier {number} might open on one side only")
         threads = list(waiting.values()) if len(waiting) == self._tags[number] else []
         order = self.pairing.order(number, [self._sketch(each[0].states[1].node) for each in threads])
+        self.partners[number] = order
+        self.joined |= {number} if prod(map(len, threads)) <= _JOINED else set()
         for own, other in enumerate(order):
             # Leaving out what the other threads have been through only derives more.
-            kept = list(range(len(threads))) if prod(map(len, threads)) <= _JOINED else list({own: 0, other: 0})
+            kept = list(range(len(threads))) if number in self.joined else list({own: 0, other: 0})
             for chosen in product(*(threads[at] for at in kept)):
                 left, right = chosen[kept.index(own)], chosen[kept.index(other)]
                 premises = tuple(dict.fromkeys(fact for path in chosen for fact in path.premises))

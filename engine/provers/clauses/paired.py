@@ -8,18 +8,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import pairwise, product
 
+from elench.engine.kernel.proofs.facts import BAD, WRONG_GUESS, bundled, relation
 from elench.engine.language.problem import Problem
 from elench.engine.provers.clauses.attacker import ATTACKER_NAME, computable, functions_of, takes_failure
-from elench.engine.provers.clauses.clause import SOMEWHERE, Clause, Origin, bundled, relation
+from elench.engine.provers.clauses.clause import Clause, Origin
 from elench.engine.provers.clauses.protocol import constrained
 from elench.engine.provers.symbolic.constraints import Constraints, Differ, Solver
 from elench.engine.provers.symbolic.evaluate import FAILED, SymbolicEvaluator
-from elench.engine.terms.term import App, Kind, Symbol, Term, Var
+from elench.engine.terms.term import App, Symbol, Term, Var
 from elench.engine.terms.unify import Unifier
-
-BAD = relation("bad", 0)(SOMEWHERE)
-WRONG_GUESS = Symbol("wrong_guess", Kind.NAME, private=True, hidden=True)()
-SECRET = Symbol("secret", Kind.CONSTRUCTOR, (None,), private=True, hidden=True)  # marks a strong secret's value
 
 
 def computing_clauses(problem: Problem, phase: int) -> Iterator[Clause]:

@@ -3,36 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cache
 from typing import NamedTuple
 
-from elench.engine.language.model import process as pi
-from elench.engine.language.model.query import Comparison
-from elench.engine.language.problem import Problem
-from elench.engine.provers.clauses.cautious import complete_solver
-from elench.engine.provers.clauses.clause import (
+from elench.engine.kernel.proofs.facts import (
     HAPPENED,
     RAISED,
     RECEIVED,
     SOMEWHERE,
-    Abstraction,
-    Clause,
-    Origin,
     bundled,
+    occurrence_symbol,
     relation,
 )
+from elench.engine.language.model import process as pi
+from elench.engine.language.model.query import Comparison
+from elench.engine.language.problem import Problem
+from elench.engine.provers.clauses.cautious import complete_solver
+from elench.engine.provers.clauses.clause import Abstraction, Clause, Origin
 from elench.engine.provers.symbolic.abilities import is_buildable
 from elench.engine.provers.symbolic.constraints import Constraints, Differ
 from elench.engine.provers.symbolic.evaluate import SymbolicEvaluator
 from elench.engine.provers.symbolic.execution import Execution, State, Transition, listed_arguments
-from elench.engine.terms.term import ZERO, App, Kind, Symbol, Term, Var, plus
+from elench.engine.terms.term import ZERO, App, Symbol, Term, Var, plus
 from elench.engine.terms.unify import resolved
-
-
-@cache
-def occurrence_symbol(node: pi.Process) -> Symbol:
-    """Applied like a fresh name, it stands for one execution of the node."""
-    return Symbol(f"at_line_{node.position.line}", Kind.FRESH, private=True, hidden=True, tag="occurrence")
 
 
 class Path(NamedTuple):

@@ -10,10 +10,11 @@ from collections.abc import Callable, Iterable
 from itertools import count
 from typing import TypeAlias
 
+from elench.engine.kernel.proofs.facts import RELATIONS
 from elench.engine.kernel.schedule import Rejected, Thread, fresh_name, own_name
 from elench.engine.language.model import process as pi
 from elench.engine.language.problem import Problem
-from elench.engine.provers.clauses.clause import OWN_NAME, RELATIONS, Origin
+from elench.engine.provers.clauses.clause import OWN_NAME, Origin
 from elench.engine.provers.planning.plan import Move, Plan
 from elench.engine.provers.symbolic.abilities import in_clear
 from elench.engine.provers.symbolic.execution import Passage

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from elench.engine.kernel.schedule import Rejected
 from elench.engine.provers.horn.clause import Horn
 from elench.engine.provers.horn.saturation import Store
 from elench.engine.provers.horn.wording import growth
-from elench.engine.provers.interface import Finding, GaveUp, Job, Progress
+from elench.engine.provers.interface import Finding, GaveUp, Job, Progress, Proof, refusal
 from elench.engine.terms.normal_forms import Undecided
 
 SLICE = 0.02  # seconds
@@ -50,9 +51,9 @@ class Agenda:
                         break
                 else:
                     self.tasks.remove(task)
-            except Undecided as refusal:
+            except Undecided as obstacle:
                 self.tasks.remove(task)
-                yield from (GaveUp(at, "unsupported", str(refusal)) for at in task.queries if self.is_asked(at))
+                yield from (GaveUp(at, "unsupported", str(obstacle)) for at in task.queries if self.is_asked(at))
             task.turn += (time.monotonic() - started) * task.cost
 
     def is_asked(self, query: int) -> bool:
@@ -67,6 +68,24 @@ class Agenda:
 
     def spawn(self, steps: Steps, queries: tuple[int, ...], delay: float = 0, cost: float = 1) -> None:
         self.tasks.append(_Task(steps, queries, self.now + delay, cost))
+
+    def checked(
+        self, checking: Generator[None, None, Proof], query: int
+    ) -> Generator[Finding | None, None, Proof | None]:
+        """A proof, once the kernel has checked it. If it refuses, the query stays open for another attempt."""
+        self.failed.add(query)  # so that no slower attempt says that resolution had not stopped
+        yield (
+            GaveUp(query, "diverges", "resolution had stopped, and the kernel was still checking the proof")
+            if self.is_asked(query)
+            else None
+        )
+        try:
+            proof = yield from checking
+        except Rejected as rejected:
+            yield refusal(query, rejected)
+            return None
+        self.settled.add(query)
+        return proof
 
     def watched(self, steps: Iterator[object], store: Store, queries: tuple[int, ...]) -> Steps:
         """The steps, with word of what keeps growing from time to time, since the process is ended without warning."""

@@ -9,20 +9,20 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from elench.engine.kernel.proofs.answers import NOTHING
+from elench.engine.kernel.proofs.facts import BAD, NO_MORE, RECEIVED, RELATIONS, SECRET, relation
 from elench.engine.language.model import process as pi
 from elench.engine.language.model.query import Equivalence, WeakSecrecy
 from elench.engine.language.model.sides import sides_of
 from elench.engine.language.problem import Problem
 from elench.engine.provers.clauses.attacker import phases_of, predicate_clauses
-from elench.engine.provers.clauses.clause import RECEIVED, RELATIONS, Clause, Origin, relation
+from elench.engine.provers.clauses.clause import Clause, Origin
 from elench.engine.provers.clauses.lockstep import Lockstep, allowed
-from elench.engine.provers.clauses.paired import BAD, SECRET, computing_clauses, guessing_clauses, network_clauses
+from elench.engine.provers.clauses.paired import computing_clauses, guessing_clauses, network_clauses
 from elench.engine.provers.clauses.pairing import Pairing
 from elench.engine.provers.horn.clause import Draft, Horn
-from elench.engine.provers.horn.constraints import NO_MORE
 from elench.engine.provers.horn.prover import Approach, Prover
-from elench.engine.provers.horn.question import NOTHING, Question
-from elench.engine.provers.horn.saturation import Store
+from elench.engine.provers.horn.question import Question
 from elench.engine.provers.horn.selection import PUT_OFF, Format
 from elench.engine.provers.horn.simplify import Simplifier
 from elench.engine.provers.horn.variants import Variants
@@ -132,12 +132,12 @@ class BiprocessProver(Prover):
         for clause in () if self.guessed else self.lockstep.clauses():
             yield self.resolution.initial(clause)
 
-    def failures(self, query: int) -> tuple[Store, Iterator[Horn | None]]:
+    def asked(self, query: int) -> Question:
         """The clauses that conclude `bad`. Resolving the premises that selection avoids may yet end such a clause."""
         question = Question(self.saturation, NOTHING)
         for clause in self.saturation.refuting:
             question.store.push(self.resolution.derived(clause, clause.draft(), {}), ahead=True)
-        return question.store, question.failures()
+        return question
 
     def _ways_to_leak(self, patterns: list[App]) -> Iterator[Horn | None]:
         if self.guessed:

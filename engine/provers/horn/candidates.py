@@ -7,13 +7,13 @@ from random import Random
 
 from elench.engine.kernel.following import MOST_FORKS
 from elench.engine.kernel.machine import Machine
+from elench.engine.kernel.proofs.facts import RECEIVED, SECRET, WRONG_GUESS, bundle
 from elench.engine.kernel.schedule import Action, Rejected, Schedule
 from elench.engine.kernel.threads import State
 from elench.engine.language.model.query import Claim
 from elench.engine.language.model.sides import projected, reads_second, sides_of
 from elench.engine.language.problem import Problem
-from elench.engine.provers.clauses.clause import RECEIVED, Clause, Origin, bundle
-from elench.engine.provers.clauses.paired import SECRET, WRONG_GUESS
+from elench.engine.provers.clauses.clause import Clause, Origin
 from elench.engine.provers.clauses.runs import Planner
 from elench.engine.provers.horn.biprocess import BiprocessProver
 from elench.engine.provers.planning.distinguishing import distinguishing

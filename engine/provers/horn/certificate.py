@@ -1,272 +1,217 @@
-"""A saturated set as evidence, and its check.
-
-The check translates the model again, and requires that each of its clauses, and each resolvent of the stored ones, is
-subsumed or redundant. It then answers the query from the stored set. It does no search for a saturation, but it does
-share the prover's simplifications, so it guards against a damaged or forged report rather than a fault in those.
-
-A certificate of an earlier `CALCULUS` need not be closed under today's rules, even where its claim is true. If it is
-not, its approach is saturated again, within a limit, and the claim stands only if that proves it.
-"""
+"""Have the kernel check a saturation, and write down the hints that it took as a certificate."""
 
 from __future__ import annotations
 
 import json
 import zlib
-from base64 import b64decode, b64encode
-from collections.abc import Iterator
-from itertools import islice
-from typing import Any
+from base64 import b64encode
+from collections.abc import Generator, Iterator, Mapping, Sequence
 
+from elench.engine.fields import Json
+from elench.engine.kernel.proofs.answers import NOTHING
+from elench.engine.kernel.proofs.certificate import CALCULUS, KIND, OWN, Reader
+from elench.engine.kernel.proofs.facts import (
+    ANY,
+    BAD,
+    MADE_UP,
+    NO_MORE,
+    OCCURRENCE,
+    RELATIONS,
+    Clause,
+    bundle,
+    occurrence_symbol,
+)
+from elench.engine.kernel.proofs.rules import Step
+from elench.engine.kernel.proofs.saturation import Check
+from elench.engine.kernel.proofs.translation import Setting
 from elench.engine.kernel.schedule import Rejected
-from elench.engine.kernel.signature import Signature
-from elench.engine.language.model import process as pi
-from elench.engine.language.model.query import Correspondence
-from elench.engine.language.model.sides import TwoSided, sides_of
-from elench.engine.language.problem import Problem
-from elench.engine.provers.clauses.clause import OWN_NAME, RELATIONS, SOMEWHERE, bundle, relation
-from elench.engine.provers.clauses.paired import BAD, SECRET, WRONG_GUESS
-from elench.engine.provers.clauses.protocol import occurrence_symbol
 from elench.engine.provers.horn.biprocess import BiprocessProver
-from elench.engine.provers.horn.clause import FUEL, GOAL, SEEN, SPENT, Draft, Horn, one_more_spent
-from elench.engine.provers.horn.constraints import ANY, DIFFER, NO_MORE, NO_NUMBER, any_value
-from elench.engine.provers.horn.matching import MOST_VARIABLES, numbered
-from elench.engine.provers.horn.prover import Approach, Prover
-from elench.engine.provers.horn.selection import Format
-from elench.engine.provers.horn.variants import Variants
+from elench.engine.provers.horn.clause import Horn
+from elench.engine.provers.horn.hints import Guide, Library, stored
+from elench.engine.provers.horn.prover import Prover, claim_of
+from elench.engine.provers.horn.query_hints import QueryGuide
+from elench.engine.provers.horn.question import Question
+from elench.engine.provers.interface import Proof
 from elench.engine.terms.normal_forms import Undecided
-from elench.engine.terms.term import App, Kind, Symbol, Term, Var
-
-KIND = "saturation"
-CALCULUS = 2  # the edition of the rules; the first was not recorded
-LARGEST = 1 << 29  # bytes, unpacked
-SPARE_CLAUSES = 50  # the search for a redundancy is bounded, so its outcome can depend on the order of the clauses
-REDONE_CLAUSES = 2000  # and four times the stored ones, where a saturation is made again
-MOST_STEPS = 5_000_000
-_MADE = GOAL, SEEN, DIFFER, NO_MORE, NO_NUMBER, SOMEWHERE.head, SECRET, WRONG_GUESS.head, OWN_NAME
-_OWN = {each.name: each for each in _MADE}
-Json = dict[str, Any]
-_LAST: dict[object, Prover] = {}
+from elench.engine.terms.term import ZERO, App, Kind, Symbol, Term, Var
 
 
-class _Unproved(Rejected):
-    """The certificate is well formed, and does not show its claim."""
+class Certifier:
+    """The kernel's check of one saturation, which its queries share. `lemmas` has the proof of each that is proved."""
 
+    def __init__(self, prover: Prover, lemmas: Mapping[int, Proof]) -> None:
+        self.prover, self.lemmas = prover, [lemmas[at] for at in prover.approach.lemmas]
+        self.questions: dict[int, Question] = {}  # as the prover answered them
+        self._reader, self._guides = Reader(prover.problem, prover.approach.queries[0]), dict[str, Guide]()
+        self._parts: dict[str, str] = {}
+        self._covering, self._flaw, self._is_busy = self._covered(), None, False
 
-class _Symbols:
-    def __init__(self, problem: Problem, query: int) -> None:
-        self.signature = Signature(problem)
-        process = sides_of(problem.model, problem.model.queries[query].claim).processes[0]
-        self.occurrences = [occurrence_symbol(node) for node in pi.nodes(process)]
+    def proof(self, query: int, claim: str, empty: int | None = None) -> Generator[None, None, Proof]:
+        """The proof of a query that the prover has answered. Raises `Rejected` or `Undecided` as the kernel does."""
+        try:
+            for _ in self._covering:
+                yield
+        except (Rejected, Undecided) as flaw:
+            self._flaw = flaw
+        if self._flaw:
+            raise self._flaw
+        yield from self.check.answer(query, self._guide, empty)
+        for name in [each for each in self._guides if int(each.split()[1]) in (query, *self.prover.approach.inductive)]:
+            guide = self._guides.pop(name)
+            self._parts[name] = self._packed(guide.claims, guide.steps)
+        theorem, approach = self.check.theorem(query), self.prover.approach
+        certificate = self._shared | {
+            "parts": {
+                name: part
+                for name, part in self._parts.items()
+                if name == "invariant" or int(name.split()[1]) in (query, *approach.inductive)
+            },
+            "empty": empty,
+        }
+        summary = f"Resolution stopped at {certificate['clauses']} clauses, {claim}."
+        return Proof(query, certificate, (summary,), theorem.rests_on, theorem=theorem)
 
-    def described(self, symbol: Symbol) -> Json:
+    def _covered(self) -> Iterator[None]:
+        prover, approach, saturation = self.prover, self.prover.approach, self.prover.saturation
+        kept = [each for each in saturation.store.clauses if each.alive]
+        solved = [
+            Clause(*stored(each, 0).draft()[:3]) for each in kept if not each.selected and not self._is_built_in(each)
+        ]
+        setting, theorems = self._setting(), [each.theorem for each in self.lemmas if each.theorem]
+        self.check = Check(prover.problem, approach.queries[0], setting, solved, theorems, approach.inductive)
+        self.library = Library(prover, self.check.invariant)
+        unsolved = [
+            each
+            for each in (*kept, *saturation.refuting)
+            if (each.selected or each.conclusion is BAD) and not (each.basic and each.conclusion is BAD)
+        ]
+        guide = Guide(self.library, unsolved)
+        yield from self.check.cover(guide)
+        self._parts["invariant"] = self._packed(guide.claims, guide.steps)
+        used = {each["query"]: each for lemma in self.lemmas for each in lemma.certificate["lemmas"]}
+        used |= {
+            each.query: {"query": each.query, "certificate": each.certificate | {"lemmas": []}} for each in self.lemmas
+        }
+        self._shared: Json = {
+            "kind": KIND,
+            "calculus": CALCULUS,
+            "approach": {
+                name: list(value) if isinstance(value, tuple) else value for name, value in approach._asdict().items()
+            },
+            "clauses": len(kept),
+            "setting": self._written(setting),
+            "solved": self._packed(solved, ()),
+            "lemmas": [*used.values()],
+        }
+
+    def _is_built_in(self, clause: Horn) -> bool:
+        """Whether the kernel has this solved clause already: it applies a constructor, or gives what was had anyway."""
+        simplifier, conclusion = self.prover.simplifier, clause.conclusion
+        if conclusion.head not in simplifier.knowing:
+            return False
+        one, other = conclusion.args[0], conclusion.args[-1]
+        if isinstance(one, Var):
+            had = (
+                fact.args * 2
+                for fact in clause.premises
+                if simplifier.knowing.get(fact.head, 1 << 30) <= simplifier.knowing[conclusion.head]
+            )
+            is_number = one is other and simplifier.constraining.entails(clause.constraints, NO_MORE(ZERO(), one))
+            return is_number or any(args[:2] == (one, other) for args in had)
+        if (
+            not isinstance(other, App)
+            or one.head is not other.head
+            or one.head.kind not in (Kind.CONSTRUCTOR, Kind.NAME)
+        ):
+            return False
+        fields = {conclusion.head.of(pair[: conclusion.head.arity]) for pair in zip(one.args, other.args, strict=False)}
+        is_applied = not one.head.private and len(one.args) == one.head.arity and fields <= clause.premises.keys()
+        return is_applied or one.head.tag == MADE_UP
+
+    def _setting(self) -> Setting:
+        prover, abstraction = self.prover, self.prover.abstraction
+        relayed = abstraction.overheard and not prover.problem.model.passive
+        setting = Setting(
+            abstraction.goals,
+            abstraction.recorded,
+            abstraction.counted,
+            abstraction.precise,
+            relayed,
+            prover.saturation.truthful,
+        )
+        if isinstance(prover, BiprocessProver):
+            relayed &= bool(prover.guessed)
+            return setting._replace(
+                relayed=relayed, partners=prover.lockstep.partners, joined=frozenset(prover.lockstep.joined)
+            )
+        return setting
+
+    def _guide(self, name: str) -> Guide:
+        part, number = name.split()
+        claim = claim_of(self.prover.problem.model.queries[int(number)]) if part == "query" else NOTHING
+        self._guides[name] = QueryGuide(
+            self.library, claim, self.questions.pop(int(number), None) if part == "query" else None
+        )
+        return self._guides[name]
+
+    # Writing
+
+    def _described(self, symbol: Symbol) -> Json:
         if symbol in RELATIONS:
             return {"relation": RELATIONS[symbol][0], "phase": RELATIONS[symbol][1]}
-        if _OWN.get(symbol.name) is symbol:
-            return {"prover": symbol.name}
+        if OWN.get(symbol.name) is symbol or (symbol.hidden and symbol.tag == MADE_UP):
+            return {"prover": symbol.name, "type": symbol.type}
         if symbol.hidden and symbol is bundle(symbol.arity):
             return {"bundle": symbol.arity}
         if symbol.hidden and symbol.tag == ANY:
             return {"any": int(symbol.name[1:]), "type": symbol.type}
-        if symbol.hidden and symbol.tag == "occurrence":
-            return {"occurrence": self.occurrences.index(symbol)}
-        return self.signature.described(symbol)
+        if symbol.hidden and symbol.tag == OCCURRENCE:
+            return {
+                "occurrence": next(
+                    at for at, node in enumerate(self._reader.nodes) if occurrence_symbol(node) is symbol
+                )
+            }
+        return self._reader.signature.described(symbol)
 
-    def symbol(self, row: Json) -> Symbol:
-        if "relation" in row:
-            return relation(row["relation"], row["phase"])
-        if "prover" in row:
-            return _OWN[row["prover"]]
-        if "bundle" in row:
-            return bundle(min(row["bundle"], MOST_VARIABLES))
-        if "any" in row:
-            return any_value(row["any"], _type(row["type"])).head
-        return self.occurrences[row["occurrence"]] if "occurrence" in row else self.signature.symbol(row)
+    def _written(self, setting: Setting) -> Json:
+        events = {
+            name: sorted(map(self._described, getattr(setting, name)), key=str)
+            for name in ("raised", "recorded", "counted")
+        }
+        places = (
+            [*map(self._reader.nodes.index, place)] if isinstance(place, tuple) else [place]
+            for place in setting.partners
+        )
+        flags = {name: getattr(setting, name) for name in ("precise", "relayed", "truthful")}
+        return (
+            events
+            | flags
+            | {
+                "partners": [[*pair] for pair in zip(places, setting.partners.values(), strict=True)],
+                "joined": sorted(setting.joined),
+            }
+        )
 
+    def _packed(self, claims: Sequence[Clause], steps: Sequence[Step]) -> str:
+        symbols: dict[Symbol, int] = {}
+        indices: dict[Term, int] = {}
+        rows: list[list[int | str | None]] = []
 
-def _type(stored: object) -> str | None:
-    if stored is None or (isinstance(stored, str) and stored):
-        return stored
-    raise Rejected("a stored type is malformed")
+        def index(term: Term) -> int:
+            if term not in indices:
+                if isinstance(term, Var):
+                    rows.append([-1, term.mask.bit_length() // 2, term.type])
+                else:
+                    rows.append([symbols.setdefault(term.head, len(symbols)), *map(index, term.args)])
+                indices[term] = len(rows) - 1
+            return indices[term]
 
-
-def certificate_of(prover: Prover, lemmas: dict[int, Json]) -> Json:
-    """The certificate of a saturation. `lemmas` holds that of each lemma that it used."""
-    symbols: dict[Symbol, int] = {}
-    indices: dict[Term, int] = {}
-    rows: list[list[int | str | None]] = []
-
-    def index(term: Term) -> int:
-        if term not in indices:
-            if isinstance(term, Var):
-                rows.append([-1, term.mask.bit_length() // 2, term.type])
-            else:
-                rows.append([symbols.setdefault(term.head, len(symbols)), *map(index, term.args)])
-            indices[term] = len(rows) - 1
-        return indices[term]
-
-    kept = [clause for clause in prover.saturation.store.clauses if clause.alive]
-    clauses = [
-        [
-            [*map(index, each.premises)],
-            index(each.conclusion),
-            [*map(index, each.constraints)],
-            each.selected and index(each.selected),
-        ]
-        for each in kept
-    ]
-    loops = [[index(each.fact), [*map(index, each.rigid)], each.weight] for each in prover.saturation.selection.loops]
-    names = _Symbols(prover.problem, prover.approach.queries[0])
-    spent = [
-        [at, index(fact), (mark & SPENT).bit_count()]
-        for at, each in enumerate(kept)
-        for fact, mark in each.premises.items()
-        if mark & SPENT
-    ]
-    described = [*map(names.described, symbols)]
-    body = {"symbols": described, "terms": rows, "clauses": clauses, "loops": loops, "spent": spent}
-    return {
-        "kind": KIND,
-        "calculus": CALCULUS,
-        "approach": {
-            name: list(value) if isinstance(value, tuple) else value
-            for name, value in prover.approach._asdict().items()
-        },
-        "clauses": len(kept),
-        "packed": b64encode(zlib.compress(json.dumps(body, separators=(",", ":")).encode(), 3)).decode(),
-        "lemmas": [lemmas[each] for each in prover.approach.lemmas],
-    }
-
-
-def stored_clauses(problem: Problem, certificate: Json) -> tuple[list[Horn], list[Format]]:
-    try:
-        body = json.loads(zlib.decompressobj().decompress(b64decode(certificate["packed"]), LARGEST))
-    except zlib.error as flaw:
-        raise Rejected(f"the stored clauses are damaged ({flaw})") from None
-    symbols = [*map(_Symbols(problem, certificate["approach"]["queries"][0]).symbol, body["symbols"])]
-    terms: list[Term] = []
-    for head, *args in body["terms"]:
-        if head < 0 and 0 < args[0] <= MOST_VARIABLES:
-            terms.append(numbered(1 << 2 * args[0] - 1, _type(args[1]) if problem.model.typed else None))
-        elif head >= 0 and (
-            len(args) == symbols[head].arity
-            or symbols[head].kind is Kind.FRESH
-            or symbols[head] in problem.theory.interpreted
-        ):
-            terms.append(symbols[head].of(tuple(terms[each] for each in args)))
-        else:
-            raise Rejected("a stored term is malformed")
-
-    def fact(at: int) -> App:
-        term = terms[at]
-        if not isinstance(term, App) or term.head.kind is not Kind.PREDICATE:
-            raise Rejected("a stored clause has a message in place of a fact")
-        return term
-
-    clauses = []
-    for premises, conclusion, constraints, selected in body["clauses"]:
-        draft = Draft(dict.fromkeys(map(fact, premises), 0), fact(conclusion), tuple(map(fact, constraints)))
-        clauses.append(Horn(draft, lambda traced: []))
-        clauses[-1].selected = None if selected is None else fact(selected)
-        if draft.conclusion.head is BAD.head and (selected is None or draft.conclusion is not BAD):
-            raise Rejected("a stored clause tells the two worlds apart")  # and would subsume every other that does
-    for at, premise, units in body.get("spent", ()):
-        for _ in range(min(units, FUEL)):
-            clauses[at].premises[fact(premise)] = one_more_spent(clauses[at].premises[fact(premise)])
-    loops = [
-        Format(fact(at), tuple(each for at in rigid if isinstance(each := terms[at], Var)), weight)
-        for at, rigid, weight in body["loops"]
-    ]
-    return clauses, loops
-
-
-def check(problem: Problem, query: int, certificate: Json) -> None:
-    fields = certificate["approach"]
-    queries, lemmas, inductive = (tuple(fields[name]) for name in ("queries", "lemmas", "inductive"))
-    precise, secrets, forgetful = (bool(fields[name]) for name in ("precise", "secrets", "forgetful"))
-    approach = Approach(queries, lemmas, inductive, precise, secrets, forgetful, tuple(fields["picks"]))
-    owed = (query, *approach.inductive)
-    claims = [problem.model.queries[each].claim for each in (*approach.queries, *approach.lemmas)]
-    compares = len(claims) == 1 and isinstance(claims[0], TwoSided)
-    if not set(owed) <= set(approach.queries) or not (compares or all(isinstance(c, Correspondence) for c in claims)):
-        raise Rejected("the saturation was made for other queries")
-    if compares and (forgetful or lemmas or inductive):
-        raise Rejected("a comparison of two worlds uses no lemma")
-    for lemma, its in zip(approach.lemmas, certificate["lemmas"], strict=True):
-        check(problem, lemma, its)
-    is_current = certificate.get("calculus") == CALCULUS
-    try:
-        try:
-            _require_proofs(_restored(problem, approach, compares, certificate, afresh=False), owed)
-        except _Unproved:
-            if is_current:
-                raise
-            _require_proofs(_restored(problem, approach, compares, certificate, afresh=True), owed)
-    except _Unproved as refusal:
-        advice = "" if is_current else "; it was made by rules that could miss an attack, so verify again"
-        raise Rejected(f"{refusal}{advice}") from None
-    except Undecided as refusal:
-        raise Rejected(str(refusal)) from None
-
-
-def _require_proofs(prover: Prover, owed: tuple[int, ...]) -> None:
-    for each in dict.fromkeys(owed):
-        if any(_finished(prover.failures(each)[1])):
-            raise _Unproved(f"the stored clauses do not prove {prover.problem.model.queries[each].text}")
-
-
-def _restored(problem: Problem, approach: Approach, compares: bool, certificate: Json, afresh: bool) -> Prover:
-    """The queries of a report share a saturation, so the last one that held is kept."""
-    key = (
-        problem.model,
-        problem.theory,
-        approach,
-        certificate["packed"],
-        certificate["clauses"],
-        certificate.get("calculus"),
-    )
-    if (prover := _LAST.get((key, True)) or _LAST.get((key, afresh))) is None:
-        variants = Variants(problem.theory)
-        if obstacle := variants.obstacle():
-            raise Rejected(f"a saturation proves nothing under {obstacle}")
-        prover = (BiprocessProver if compares else Prover)(problem, variants, approach)
-        clauses, loops = stored_clauses(problem, certificate)
-        if len(clauses) != certificate["clauses"]:
-            raise Rejected("the number of clauses is not the one stated")
-        if afresh:
-            _saturate(prover, REDONE_CLAUSES + 4 * len(clauses))
-        else:
-            _restore(prover, clauses, loops)
-        if False in _finished(prover.check_secrets()):
-            raise _Unproved("the saturation rests on a `not` declaration that it does not bear out")
-        _LAST.clear()
-        _LAST[key, afresh] = prover
-    return prover
-
-
-def _restore(prover: Prover, clauses: list[Horn], loops: list[Format]) -> None:
-    saturation = prover.saturation
-    saturation.selection.formats += loops
-    for clause in clauses:
-        if clause.selected and prover.simplifier.is_bare(clause.selected):
-            continue  # only a basic clause may do that, and those are made again
-        if clause.selected and clause.selected not in saturation.selection.selectable(clause):
-            raise _Unproved("a stored clause selects a premise that cannot be selected")
-        prover.simplifier.subsumption.prepare(clause)
-        saturation.activate(clause, replacing=False)
-    _saturate(prover, len(clauses) + min(SPARE_CLAUSES, len(clauses) // 20))
-
-
-def _saturate(prover: Prover, most: int) -> None:
-    """Check that the clauses are saturated. Basic ones are not counted, since no stored clause stands in for one."""
-    clauses, counted, basic = prover.saturation.store.clauses, 0, 0
-    for _ in _finished(prover.saturate()):
-        basic += sum(clause.basic for clause in clauses[counted:])
-        counted = len(clauses)
-        if counted - basic > most:
-            raise _Unproved("the stored clauses are not saturated")
-
-
-def _finished(steps: Iterator[object]) -> Iterator[object]:
-    yield from islice(steps, MOST_STEPS)
-    for _ in steps:
-        raise Rejected("the check does not end")
+        body: Json = {
+            "claims": [
+                [[*map(index, premises)], [*premises.values()], index(conclusion), [*map(index, constraints)]]
+                for premises, conclusion, constraints in claims
+            ],
+            "steps": [[rule, number, places, [*map(index, terms)]] for rule, number, places, terms in steps],
+        }
+        body |= {"symbols": [*map(self._described, symbols)], "terms": rows}
+        return b64encode(zlib.compress(json.dumps(body, separators=(",", ":")).encode(), 3)).decode()

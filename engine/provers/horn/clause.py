@@ -1,8 +1,6 @@
 """Clauses as the prover holds them.
 
-A premise has a *mark*. In a clause about a query, bit 2i says that the premise held no later than the query's fact
-number i, and bit 2i + 1 that it held strictly earlier. Elsewhere those bits are zero. The higher ones count the fuel
-that the premise has spent on elimination, and the avoided premises that it descends from.
+A premise has a mark, as in the kernel. The bits above the kernel's count the avoided premises that it descends from.
 """
 
 from __future__ import annotations
@@ -10,42 +8,16 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
+from elench.engine.kernel.proofs.facts import (
+    UNBOUNDED,
+    Premises,
+)
 from elench.engine.provers.clauses.clause import Clause
 from elench.engine.provers.horn.matching import Bindings, Change, instantiation, mask_of
-from elench.engine.terms.normal_forms import Undecided
 from elench.engine.terms.term import App, Kind, Symbol, Term, substitute, variables
 
-# The values of a query's variables, its own facts, and the earlier events that it looks into. Marks count the last two.
-GOAL = Symbol("goal", Kind.PREDICATE, (None, None, None), hidden=True)
 LOST = "lost"
-SEEN = Symbol("seen", Kind.PREDICATE, (None,), hidden=True)  # a fact that held, and is not to be derived
-MOST_FACTS = 60  # of a query, with the earlier events that it looks into
-FUEL = 3
-NO_LATER = int("01" * MOST_FACTS, 2)
-ORDER = (1 << 2 * MOST_FACTS) - 1
-SPENT = (1 << FUEL) - 1 << 2 * MOST_FACTS  # counted in unary, so that `|` takes the greater
-UNFOLDED = 1 << 2 * MOST_FACTS + FUEL  # this bit and all above it
-
-Premises: TypeAlias = dict[App, int]
-
-
-def no_later_than(fact: int) -> int:
-    if fact >= MOST_FACTS:
-        raise Undecided(f"the query speaks of more than {MOST_FACTS} facts")
-    return 1 << 2 * fact
-
-
-def earlier_than(fact: int) -> int:
-    return 2 << 2 * fact
-
-
-def strictly(mark: int) -> int:
-    """The mark of the premises from which a premise with this mark was derived. They have all their fuel."""
-    return mark & ~SPENT | (mark & NO_LATER) << 1
-
-
-def one_more_spent(spent: int) -> int:
-    return spent << 1 | ORDER + 1
+UNFOLDED = UNBOUNDED << 1  # this bit and all above it
 
 
 class Draft(NamedTuple):

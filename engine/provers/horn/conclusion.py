@@ -5,11 +5,23 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from elench.engine.kernel.proofs.answers import universal_variables
+from elench.engine.kernel.proofs.facts import (
+    HAPPENED,
+    RAISED,
+    RELATIONS,
+    SEEN,
+    SOMEWHERE,
+    arguments,
+    bundled,
+    constraint_of,
+    earlier_than,
+    no_later_than,
+    relation,
+)
 from elench.engine.language.model.query import AllOf, AnyOf, Comparison, Correspondence, Fact, Formula, Nested
-from elench.engine.provers.clauses.clause import HAPPENED, RAISED, RELATIONS, SOMEWHERE, bundled, relation
 from elench.engine.provers.clauses.goals import event_of
-from elench.engine.provers.horn.clause import SEEN, Horn, earlier_than, no_later_than
-from elench.engine.provers.horn.constraints import comparison_fact
+from elench.engine.provers.horn.clause import Horn
 from elench.engine.provers.horn.lemmas import as_held
 from elench.engine.provers.horn.saturation import Saturation
 from elench.engine.terms.matching import Matcher
@@ -23,7 +35,7 @@ class Way(NamedTuple):
     It is complete if nothing is `wanted` and nothing `open`.
 
     `wanted` holds events whose own past must be looked into, and `open` comparisons that hold in some instances only.
-    `used` pairs each injective fact with the premise that it matched.
+    `found` pairs each fact with the premise that it matched, if it needs one, and `used` each injective fact.
     """
 
     values: Substitution
@@ -31,16 +43,7 @@ class Way(NamedTuple):
     used: tuple[tuple[Fact, App], ...] = ()
     wanted: tuple[App, ...] = ()
     open: tuple[Comparison, ...] = ()
-
-
-def arguments(term: Term) -> tuple[Term, ...]:
-    assert isinstance(term, App)
-    return term.args
-
-
-def universal_variables(claim: Correspondence) -> list[Var]:
-    sides = [side for each in claim.conditions if each.left.type != TIME for side in (each.left, each.right)]
-    return variables([*(arg for fact in claim.premises for arg in fact.args), *sides])
+    found: tuple[tuple[Fact, App | None], ...] = ()
 
 
 class Conclusion:
@@ -91,6 +94,7 @@ class Conclusion:
                 found = way._replace(
                     values=values, times=way.times | {fact.at: premise} if fact.at and premise else way.times
                 )
+                found = found._replace(found=(*found.found, (fact, premise)))
                 if fact.injective and premise:
                     found = found._replace(used=(*found.used, (fact, premise)))
                 if not isinstance(formula, Nested):
@@ -156,7 +160,7 @@ class Conclusion:
             holds = closed.left is closed.right
             possible = holds or Unifier(self.theory).unifiable(closed.left, closed.right)
         else:
-            fact, known_facts = comparison_fact(closed), self.clause.constraints
+            fact, known_facts = constraint_of(closed), self.clause.constraints
             holds = self.constraining.entails(known_facts, fact)
             possible = holds or self.constraining.solve((*known_facts, fact)) is not None
         if possible and operator != "subterm":

@@ -6,17 +6,13 @@ is always sound, so one that mentions a variable that the clause no longer uses 
 
 from __future__ import annotations
 
-from functools import cache
 from typing import NamedTuple, TypeAlias
 
-from elench.engine.language.model.query import Comparison
-from elench.engine.provers.clauses.clause import bundled
+from elench.engine.kernel.proofs.facts import ANY, DIFFER, NO_MORE, NO_NUMBER, any_value, bundled
 from elench.engine.provers.symbolic.constraints import Differ, Solver
 from elench.engine.terms.term import (
     ZERO,
     App,
-    Kind,
-    Symbol,
     Term,
     Var,
     offset_of,
@@ -28,27 +24,7 @@ from elench.engine.terms.term import (
 from elench.engine.terms.theory import Theory
 from elench.engine.terms.unify import Pair, Unifier, resolved, unify
 
-DIFFER = Symbol("differ", Kind.PREDICATE, (None, None), hidden=True)
-NO_MORE = Symbol("at_most", Kind.PREDICATE, (None, None), hidden=True)
-NO_NUMBER = Symbol("not_nat", Kind.PREDICATE, (None,), hidden=True)
-ANY = "any"
 Bounds: TypeAlias = dict[tuple[Term, Term], int]  # (x, y) -> k when x - y <= k
-
-
-@cache
-def any_value(index: int, type: str | None) -> App:
-    """Stands in a disequality for a universal variable."""
-    return Symbol(f"_{index}", Kind.NAME, (), type, private=True, hidden=True, tag=ANY)()
-
-
-def comparison_fact(comparison: Comparison) -> App:
-    """A comparison as a constraint. Not for `=` or `subterm`."""
-    operator, left, right = comparison.operator, comparison.left, comparison.right
-    if operator == "<>":
-        return DIFFER(bundled([left]), bundled([right]))
-    if operator == "not_nat":
-        return NO_NUMBER(left)
-    return NO_MORE(ZERO(), left) if operator == "is_nat" else NO_MORE(plus(left, operator == "<"), right)
 
 
 class Solved(NamedTuple):

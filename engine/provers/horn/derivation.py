@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from elench.engine.kernel.proofs.facts import NO_MORE, arguments, constraint_of
 from elench.engine.kernel.schedule import Rejected
 from elench.engine.language.model.query import Comparison
 from elench.engine.provers.clauses.clause import Clause
 from elench.engine.provers.horn.clause import LOST, Horn
-from elench.engine.provers.horn.conclusion import arguments
-from elench.engine.provers.horn.constraints import NO_MORE, comparison_fact
 from elench.engine.provers.horn.matching import Matched, image, match
 from elench.engine.provers.horn.resolution import source_variables
 from elench.engine.provers.horn.simplify import Simplifier
@@ -76,7 +75,7 @@ class Derivation:
             for each in clause.arithmetic:
                 if each.operator in ("<", "<=", "is_nat"):
                     sides = substitute(each.left, values), substitute(each.right, values)
-                    facts.append(comparison_fact(Comparison(each.operator, *sides)))
+                    facts.append(constraint_of(Comparison(each.operator, *sides)))
         solved = self.simplifier.constraining.solve(tuple(facts))
         least: Substitution = {}
         for fact in solved.facts if solved else ():

@@ -37,6 +37,10 @@ class Dormancy:
         self._underivable: dict[App, _Waiting] = {}
         self._index: Index[App] = Index()
 
+    @property
+    def underivable(self) -> list[App]:
+        return [*self._underivable]
+
     def holds_back(self, clause: Horn) -> bool:
         """Whether the clause goes dormant. If so, `woken` returns it once the premise that it waits for is given."""
         if self.simplifier.variants.uncompiled or not (fact := self._obstacle(clause.premises)):

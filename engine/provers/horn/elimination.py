@@ -10,7 +10,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from elench.engine.provers.horn.clause import ORDER, SPENT, Draft, one_more_spent
+from elench.engine.kernel.proofs.facts import ORDER, SPENT, one_more_spent
+from elench.engine.provers.horn.clause import Draft
 from elench.engine.provers.horn.simplify import Simplifier
 from elench.engine.terms.term import Term, Var
 

@@ -9,13 +9,13 @@ from elench.engine.kernel.schedule import Rejected
 from elench.engine.provers.horn.agenda import HEAD_START, Agenda, Steps, collected
 from elench.engine.provers.horn.biprocess import BiprocessProver
 from elench.engine.provers.horn.candidates import derived, walked
-from elench.engine.provers.horn.certificate import certificate_of
+from elench.engine.provers.horn.certificate import Certifier
 from elench.engine.provers.horn.clause import Horn
 from elench.engine.provers.horn.derivation import Derivation
 from elench.engine.provers.horn.prover import Approach
 from elench.engine.provers.horn.variants import Variants
 from elench.engine.provers.horn.wording import derivation_lines
-from elench.engine.provers.interface import GaveUp, Proof, Run
+from elench.engine.provers.interface import GaveUp, Run
 from elench.engine.terms.normal_forms import Undecided
 
 REFUTATIONS = 30  # derivations to try as attacks, for one saturation
@@ -52,7 +52,7 @@ class EquivalenceSearch:
             for _ in prover.saturate():
                 yield from prover.refutations()
                 yield None
-            yield from prover.failures(query)[1]
+            yield from prover.asked(query).failures()
 
         found: list[Horn] = []
         tried = 0
@@ -72,12 +72,11 @@ class EquivalenceSearch:
         if False in prover.check_secrets():
             yield from self._compare(approach._replace(secrets=False), cost)
             return
-        certificate = certificate_of(prover, {})
-        summary = f"Resolution stopped at {certificate['clauses']} clauses, and no step tells the two worlds apart."
-        self.agenda.settled.add(query)
-        paired = ("restrictions rule out a run of both sides at once, as in ProVerif's diff-equivalence",)
-        is_restricted = bool(self.problem.model.restrictions) and not prover.guessed
-        yield Proof(query, certificate, (summary,), paired * is_restricted)
+        yield (
+            yield from self.agenda.checked(
+                Certifier(prover, {}).proof(query, "and no step tells the two worlds apart"), query
+            )
+        )
 
     def _refine(self, prover: BiprocessProver, cost: float) -> None:
         approach = prover.approach

@@ -10,11 +10,24 @@ from collections.abc import Iterator
 from itertools import product
 from typing import NamedTuple
 
+from elench.engine.kernel.proofs.facts import (
+    GOAL,
+    HAPPENED,
+    RAISED,
+    RELATIONS,
+    SEEN,
+    SOMEWHERE,
+    SPENT,
+    arguments,
+    bundled,
+    constraint_of,
+    earlier_than,
+)
 from elench.engine.language.model.query import AllOf, AnyOf, Comparison, Correspondence, Fact, Formula, leaves, terms_of
 from elench.engine.provers.clauses.attacker import goal_fact
-from elench.engine.provers.clauses.clause import HAPPENED, RAISED, RELATIONS, SOMEWHERE, Abstraction, bundled
-from elench.engine.provers.horn.clause import GOAL, SEEN, SPENT, Draft, earlier_than
-from elench.engine.provers.horn.constraints import Constraining, comparison_fact
+from elench.engine.provers.clauses.clause import Abstraction
+from elench.engine.provers.horn.clause import Draft
+from elench.engine.provers.horn.constraints import Constraining
 from elench.engine.provers.horn.matching import Matched, image, match, undo
 from elench.engine.provers.horn.variants import Variants
 from elench.engine.terms.term import TIME, App, Kind, Term, Var, substitute, variables
@@ -28,7 +41,10 @@ class Alternative(NamedTuple):
 
 
 class Lemma(NamedTuple):
-    """A lemma over facts. With `always`, it applies even where it neither instantiates nor deletes a clause."""
+    """A lemma over facts. With `always`, it applies even where it neither instantiates nor deletes a clause.
+
+    `number` is its place among those that the kernel knows. One with none only keeps a copy of its premise.
+    """
 
     premises: tuple[App, ...]
     conditions: tuple[App, ...]
@@ -36,6 +52,15 @@ class Lemma(NamedTuple):
     alternatives: tuple[Alternative, ...]
     inductive: bool = False
     always: bool = False
+    number: int | None = None
+
+
+class Split(NamedTuple):
+    """An application of a lemma to the `used` facts of a clause, and the cases that replace that clause."""
+
+    lemma: Lemma
+    used: tuple[App, ...]
+    cases: list[Draft]
 
 
 def lemma_of(
@@ -61,7 +86,7 @@ def lemma_of(
         return SEEN(args[0] if fact.kind == "predicate" else goal_fact(fact.kind, args, fact.phase, phases))
 
     def compared(each: Comparison) -> App:
-        return comparison_fact(Comparison(each.operator, substitute(each.left, names), substitute(each.right, names)))
+        return constraint_of(Comparison(each.operator, substitute(each.left, names), substitute(each.right, names)))
 
     def alternatives(formula: Formula) -> list[Alternative]:
         if isinstance(formula, AnyOf):
@@ -105,7 +130,7 @@ class Lemmas:
     def __init__(self, lemmas: list[Lemma], variants: Variants, constraining: Constraining) -> None:
         self.in_force, self.variants, self.constraining = lemmas, variants, constraining
 
-    def split(self, draft: Draft) -> list[Draft] | None:
+    def split(self, draft: Draft) -> Split | None:
         """The first application that tells something new. None if there is none."""
         is_goal = draft.conclusion.head is GOAL
         held = [(as_held(fact), fact) for fact in draft.premises]
@@ -117,7 +142,7 @@ class Lemmas:
                     self._holds(each, held, draft, matched) for each in lemma.alternatives
                 ):
                     if (cases := self._cases(lemma, draft, matched, used)) is not None:
-                        return cases
+                        return Split(lemma, used, cases)
         return None
 
     def _matches(
@@ -147,14 +172,20 @@ class Lemmas:
             return False
         if not all(self._is_part(image(part, matched), image(whole, matched)) for part, whole in lemma.subterms):
             return False
-        return not lemma.inductive or draft.conclusion.head is not GOAL or _is_earlier(draft, used)
+        if not lemma.inductive:
+            return True
+        # What a lemma says the attacker knows may be no earlier than the fact that it was told by.
+        own = arguments(draft.conclusion.args[1]) if draft.conclusion.head is GOAL else ()
+        if any(fact.head is SEEN and fact not in own and _is_knowledge(fact.args[0]) for fact in used):
+            return False
+        return draft.conclusion.head is not GOAL or _is_earlier(draft, used)
 
     def _is_part(self, part: Term, whole: Term) -> bool:
         if part is whole or isinstance(whole, Var):
             return part is whole
         return (
             whole.head.kind is Kind.CONSTRUCTOR
-            and whole.head not in self.variants.uncompiled
+            and whole.head not in self.variants.theory.interpreted
             and any(self._is_part(part, arg) for arg in whole.args)
         )
 
@@ -218,6 +249,10 @@ def _shows(pattern: App, view: App, matched: Matched) -> bool:
         lasts = name == its_name and (its_phase == phase or (its_phase < phase and name != "mess"))
         return lasts and all(match(part, other, matched) for part, other in zip(wanted.args, found.args, strict=True))
     return match(pattern, view, matched)
+
+
+def _is_knowledge(fact: Term) -> bool:
+    return isinstance(fact, App) and RELATIONS.get(fact.head, ("", 0))[0] == "attacker"
 
 
 def _is_earlier(draft: Draft, used: tuple[App, ...]) -> bool:

@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Protocol, TypeAlias, cast, overload
 
+from elench.engine.kernel.proofs.facts import variable
 from elench.engine.terms.normal_forms import Undecided
 from elench.engine.terms.term import App, Term, Var
 
@@ -32,9 +33,11 @@ class Change(Protocol):
 
 @cache
 def numbered(bit: int, type: str | None) -> Var:
-    variable = Var(f"{'w' if bit & UNSTORED else 'x'}{bit.bit_length() // 2}", type)
-    variable.mask = bit
-    return variable
+    if not bit & UNSTORED:
+        return variable(bit.bit_length() // 2, type)
+    apart = Var(f"w{bit.bit_length() // 2}", type)
+    apart.mask = bit
+    return apart
 
 
 def mask_of(terms: Iterable[Term]) -> int:

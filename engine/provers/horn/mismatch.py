@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from elench.engine.provers.clauses.clause import RAISED, Clause
+from elench.engine.kernel.proofs.facts import RAISED
+from elench.engine.provers.clauses.clause import Clause
 from elench.engine.provers.horn.wording import brief
 from elench.engine.terms.term import App, Kind, Term, Var, subterms
 

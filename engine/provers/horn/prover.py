@@ -5,18 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from elench.engine.kernel.proofs.facts import RAISED, SEEN
 from elench.engine.language.model import process as pi
 from elench.engine.language.model.query import NEVER, AllOf, AnyOf, Correspondence, Fact, Formula, Nested, Query, leaves
 from elench.engine.language.problem import Problem
 from elench.engine.provers.clauses.attacker import attacker_clauses, phases_of, predicate_clauses
-from elench.engine.provers.clauses.clause import OWN_NAME, RAISED, Abstraction, Clause
+from elench.engine.provers.clauses.clause import OWN_NAME, Abstraction, Clause
 from elench.engine.provers.clauses.goals import event_of, premise_fact
 from elench.engine.provers.clauses.protocol import Translation
-from elench.engine.provers.horn.clause import SEEN, Horn
+from elench.engine.provers.horn.clause import Horn
 from elench.engine.provers.horn.lemmas import Alternative, Lemma, lemma_of
 from elench.engine.provers.horn.question import Question
 from elench.engine.provers.horn.resolution import Resolution
-from elench.engine.provers.horn.saturation import Saturation, Store
+from elench.engine.provers.horn.saturation import Saturation
 from elench.engine.provers.horn.selection import Format, Selection
 from elench.engine.provers.horn.simplify import Simplifier
 from elench.engine.provers.horn.sums import Sums
@@ -128,12 +129,12 @@ class Prover:
     def _lemmas(self) -> Iterator[Lemma]:
         queries, approach = self.problem.model.queries, self.approach
         given = [(each, False) for each in (*assumptions_of(self.problem), *(queries[at] for at in approach.lemmas))]
-        for query, inductive in given + [(queries[at], True) for at in approach.inductive]:
+        for number, (query, inductive) in enumerate(given + [(queries[at], True) for at in approach.inductive]):
             claim = claim_of(query)
             # Under xor, a premise may be rewritten into one that the attacker learns no earlier than the conclusion.
             if not (inductive and Sums(self.variants).open and any(fact.kind == "attacker" for fact in claim.premises)):
                 if lemma := lemma_of(claim, self.variants, self.abstraction, self.phases, query.options):
-                    yield lemma._replace(inductive=inductive, always=lemma.always or approach.forgetful)
+                    yield lemma._replace(inductive=inductive, always=lemma.always or approach.forgetful, number=number)
         for fact in _concluded(self.problem, approach):
             if fact.kind in ("mess", "table") or (fact.kind == "attacker" and isinstance(fact.args[0], App)):
                 # Resolution would use the fact up, so a copy of it is kept for the conclusion to find.
@@ -212,10 +213,9 @@ class Prover:
             yield
         yield from self.saturation.run()
 
-    def failures(self, query: int) -> tuple[Store, Iterator[Horn | None]]:
-        """Once saturated: the clauses that keep the query from being proved, and where they are being looked for."""
-        question = self.question(claim_of(self.problem.model.queries[query]))
-        return question.store, question.failures()
+    def asked(self, query: int) -> Question:
+        """Once saturated: the question whose failures keep the query from being proved."""
+        return self.question(claim_of(self.problem.model.queries[query]))
 
     def check_secrets(self) -> Iterator[bool | None]:
         """Ends with False if a `not` declaration may be wrong, and then nothing that rests on this saturation holds.

@@ -5,12 +5,23 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import islice
 
+from elench.engine.kernel.proofs.answers import NOTHING, universal_variables
+from elench.engine.kernel.proofs.facts import (
+    DIFFER,
+    GOAL,
+    HAPPENED,
+    RAISED,
+    SEEN,
+    arguments,
+    bundled,
+    constraint_of,
+    no_later_than,
+)
 from elench.engine.language.model.query import NEVER, Comparison, Correspondence, Fact, leaves
-from elench.engine.provers.clauses.clause import HAPPENED, RAISED, Abstraction, Clause, Origin, bundled
+from elench.engine.provers.clauses.clause import Abstraction, Clause, Origin
 from elench.engine.provers.clauses.goals import event_of, premise_fact
-from elench.engine.provers.horn.clause import GOAL, SEEN, UNFOLDED, Draft, Horn, no_later_than
-from elench.engine.provers.horn.conclusion import Conclusion, Way, arguments, session_of, universal_variables
-from elench.engine.provers.horn.constraints import DIFFER, comparison_fact
+from elench.engine.provers.horn.clause import UNFOLDED, Draft, Horn
+from elench.engine.provers.horn.conclusion import Conclusion, Way, session_of
 from elench.engine.provers.horn.matching import renamed_apart
 from elench.engine.provers.horn.resolution import carried
 from elench.engine.provers.horn.saturation import Saturation, Store
@@ -21,7 +32,6 @@ MOST_UNFOLDINGS = 6  # of avoided premises, along one line
 MOST_SPLITS = 12
 MOST_WAYS = 50
 _NEGATIONS = {"=": "<>", "<>": "=", "<": "<=", "<=": "<", "is_nat": "not_nat", "not_nat": "is_nat"}
-NOTHING = Correspondence((), (), NEVER)
 
 
 class Question:
@@ -36,6 +46,7 @@ class Question:
         self._injective = any(fact.injective for fact in facts)
         self._most_expansions = 2 * len(facts)
         self._uses: list[tuple[Fact, App, Horn]] = []
+        self.chosen: dict[Horn, Way | App] = {}  # the way that ended a clause, or the avoided premise that was resolved
 
     def ask(self, abstraction: Abstraction, phases: list[int]) -> Question:
         claim = self.claim
@@ -103,6 +114,7 @@ class Question:
         elif avoided and clause.unfolded < MOST_UNFOLDINGS:
             values = clause.conclusion.args[0].mask
             fact = min(avoided, key=lambda each: (clause.premises[each] // UNFOLDED, -(each.mask & values).bit_count()))
+            self.chosen[clause] = fact
             unfolded = self.saturation.resolvents(
                 clause, fact, UNFOLDED << (clause.premises[fact] // UNFOLDED).bit_length()
             )
@@ -133,7 +145,7 @@ class Question:
                     for unifier in self.simplifier.variants.unifiers([(one, other)], bindings):
                         yield from self.resolution.derived(clause, clause.draft(), unifier)
             else:
-                constraints = (*clause.constraints, comparison_fact(case))
+                constraints = (*clause.constraints, constraint_of(case))
                 yield from self.resolution.derived(clause, clause.draft()._replace(constraints=constraints), {})
 
     # Injectivity
@@ -155,6 +167,7 @@ class Question:
                 yield None
             else:
                 self._uses += uses
+                self.chosen[clause] = way
                 return
         yield from first_failures
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from elench.engine.provers.clauses.clause import RELATIONS, Clause
-from elench.engine.provers.horn.clause import Horn, Premises
+from elench.engine.kernel.proofs.facts import RELATIONS, Premises
+from elench.engine.provers.clauses.clause import Clause
+from elench.engine.provers.horn.clause import Horn
 from elench.engine.provers.horn.index import Index
 from elench.engine.provers.horn.matching import Matched, image, match
 from elench.engine.provers.horn.simplify import Simplifier

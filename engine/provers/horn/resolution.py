@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from functools import lru_cache, partial
 
-from elench.engine.provers.clauses.clause import Clause, bundled
-from elench.engine.provers.horn.clause import SPENT, Draft, Horn, Inference, strictly
-from elench.engine.provers.horn.constraints import comparison_fact
+from elench.engine.kernel.proofs.facts import SPENT, bundled, constraint_of, strictly
+from elench.engine.provers.clauses.clause import Clause
+from elench.engine.provers.horn.clause import Draft, Horn, Inference
 from elench.engine.provers.horn.elimination import eliminated, fully_eliminated
 from elench.engine.provers.horn.matching import Bindings, instantiation, renamed_apart
 from elench.engine.provers.horn.simplify import Simplifier
@@ -49,7 +49,7 @@ class Resolution:
         own = source_variables(clause)
         names = self.variants.renaming(own)
         constraints = [*map(self.simplifier.constraining.differ_fact, clause.differ)]
-        constraints += [comparison_fact(each) for each in clause.arithmetic if each.operator != "subterm"]
+        constraints += [constraint_of(each) for each in clause.arithmetic if each.operator != "subterm"]
         sides = [bundled([pair[side] for pair in clause.equal]) for side in (0, 1)]
         whole = substitute(bundled([*sides, clause.conclusion, *clause.premises]), names)
         aside = substitute(bundled([bundled([*own]), *constraints]), names)

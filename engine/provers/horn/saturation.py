@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from heapq import heappop, heappush
 from itertools import count
 
-from elench.engine.provers.clauses.paired import BAD
+from elench.engine.kernel.proofs.facts import BAD
 from elench.engine.provers.horn.clause import Horn
 from elench.engine.provers.horn.dormancy import Dormancy
 from elench.engine.provers.horn.index import Index

@@ -16,11 +16,11 @@ from elench.engine.language.model.query import Correspondence
 from elench.engine.language.model.sides import TwoSided
 from elench.engine.provers.clauses.runs import plan_of
 from elench.engine.provers.horn.agenda import HEAD_START, Agenda, Steps, collected
-from elench.engine.provers.horn.certificate import Json, certificate_of
+from elench.engine.provers.horn.certificate import Certifier
 from elench.engine.provers.horn.clause import Horn
 from elench.engine.provers.horn.derivation import Derivation
-from elench.engine.provers.horn.prover import Approach, Prover, abstraction_for, assumptions_of, lemma_events
-from elench.engine.provers.horn.vacuity import Vacuity
+from elench.engine.provers.horn.prover import Approach, Prover, abstraction_for, lemma_events
+from elench.engine.provers.horn.vacuity import Examination, Vacuity
 from elench.engine.provers.horn.variants import Variants
 from elench.engine.provers.horn.wording import derivation_lines
 from elench.engine.provers.interface import Finding, GaveUp, Job, Proof, Run
@@ -53,7 +53,7 @@ class _Proving:
         self.agenda, self.variants = agenda, variants
         self.job, self.problem, self.queries = agenda.job, agenda.job.problem, agenda.queries
         self.taken: set[tuple[object, ...]] = set()  # a query that has a saturation, and the rest of its approach
-        self.lemmas: dict[int, Json] = {}
+        self.lemmas: dict[int, Proof] = {}
         self.retries: dict[Approach, list[int]] = {}
 
     def start(self) -> None:
@@ -103,16 +103,15 @@ class _Proving:
         approach = approach._replace(queries=tuple(filter(untried, approach.queries)))
         prover = yield from self._saturated(approach, lambda: any(map(untried, approach.queries)))
         if prover:
-            vacuity, evidence = Vacuity(prover), dict[str, Json]()
+            vacuity, certifier = Vacuity(prover), Certifier(prover, self.lemmas)
             for query in filter(untried, approach.queries):
                 self.taken.add((query, *approach[1:]))
-                self.agenda.spawn(self._answer(prover, vacuity, evidence, query), (query,), -HEAD_START)
+                self.agenda.spawn(self._answer(certifier, vacuity, query), (query,), -HEAD_START)
 
-    def _answer(self, prover: Prover, vacuity: Vacuity, evidence: dict[str, Json], query: int) -> Steps:
-        if (yield from self._holds(prover, query)):
-            if not evidence:
-                evidence["certificate"] = certificate_of(prover, self.lemmas)
-            yield from self._proved(prover, vacuity, evidence["certificate"], query)
+    def _answer(self, certifier: Certifier, vacuity: Vacuity, query: int) -> Steps:
+        prover = certifier.prover
+        if (yield from self._holds(certifier, query)):
+            yield from self._proved(certifier, vacuity, query)
         elif not prover.approach.precise:
             finer = prover.approach._replace(queries=(), precise=True, secrets=True)
             if finer not in self.retries:
@@ -130,14 +129,14 @@ class _Proving:
             inductive = tuple(at for at in members if "induction" in self.queries[at].options)
             prover = yield from self._saturated(approach._replace(queries=members, inductive=inductive), lambda: True)
             assert prover
-            holding = []
+            holding, certifier = [], Certifier(prover, self.lemmas)
             for query in members:
-                if (yield from self._holds(prover, query)):
+                if (yield from self._holds(certifier, query)):
                     holding.append(query)
             if set(inductive) <= set(holding):
-                certificate, vacuity = certificate_of(prover, self.lemmas), Vacuity(prover)
+                vacuity = Vacuity(prover)
                 for query in holding:
-                    yield from self._proved(prover, vacuity, certificate, query)
+                    yield from self._proved(certifier, vacuity, query)
                 return
             members = tuple(holding)
 
@@ -159,11 +158,12 @@ class _Proving:
             yield None
         return prover
 
-    def _holds(self, prover: Prover, query: int) -> Generator[Finding | None, None, bool]:
-        store, steps = prover.failures(query)
+    def _holds(self, certifier: Certifier, query: int) -> Generator[Finding | None, None, bool]:
+        prover = certifier.prover
+        question = certifier.questions[query] = prover.asked(query)
         failures: list[Horn] = []
         tried = 0
-        for finding in self.agenda.watched(collected(steps, failures), store, (query,)):
+        for finding in self.agenda.watched(collected(question.failures(), failures), question.store, (query,)):
             yield finding
             while tried < len(failures):
                 tried += 1
@@ -193,14 +193,14 @@ class _Proving:
     def _run(self, query: int, plan: Plan) -> Run:
         return Run(query, realise(self.problem, self.queries[query], plan).schedule)
 
-    def _proved(self, prover: Prover, vacuity: Vacuity, certificate: Json, query: int) -> Steps:
-        notice, is_examined = (yield from vacuity.examination(query)) if self.agenda.is_asked(query) else (None, False)
-        yield notice
-        if self.queries[query].kind == "lemma":
-            self.lemmas[query] = certificate
-        used = [*assumptions_of(self.problem), *(self.queries[at] for at in prover.approach.lemmas)]
-        rests_on = tuple(f"{each.kind} on line {each.position.line}: {each.text}" for each in used)
-        method = ", by induction on the run" if prover.approach.inductive else ""
-        summary = f"Resolution stopped at {certificate['clauses']} clauses, which derive no violation{method}."
-        self.agenda.settled.add(query)
-        yield Proof(query, certificate, (summary,), rests_on, examined=is_examined)
+    def _proved(self, certifier: Certifier, vacuity: Vacuity, query: int) -> Steps:
+        examination = (
+            (yield from vacuity.examination(query)) if self.agenda.is_asked(query) else Examination(None, False)
+        )
+        method = ", by induction on the run" if certifier.prover.approach.inductive else ""
+        proof = yield from self.agenda.checked(
+            certifier.proof(query, f"which derive no violation{method}", examination.requisite), query
+        )
+        if proof and self.queries[query].kind == "lemma":
+            self.lemmas[query] = proof
+        yield from (examination.notice, proof._replace(examined=examination.is_complete)) if proof else ()

@@ -9,8 +9,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from elench.engine.provers.clauses.paired import BAD
-from elench.engine.provers.horn.clause import GOAL, Horn
+from elench.engine.kernel.proofs.facts import BAD, GOAL
+from elench.engine.provers.horn.clause import Horn
 from elench.engine.provers.horn.matching import Matched, match
 from elench.engine.provers.horn.simplify import Simplifier
 from elench.engine.terms.matching import Matcher

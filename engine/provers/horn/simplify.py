@@ -9,10 +9,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import cast
 
+from elench.engine.kernel.proofs.facts import GOAL, HAPPENED, NO_MORE, RECEIVED, SEEN, Premises, relation
 from elench.engine.language.problem import Problem
-from elench.engine.provers.clauses.clause import HAPPENED, RECEIVED, relation
-from elench.engine.provers.horn.clause import GOAL, SEEN, Draft, Premises
-from elench.engine.provers.horn.constraints import NO_MORE, Constraining
+from elench.engine.provers.horn.clause import Draft
+from elench.engine.provers.horn.constraints import Constraining
 from elench.engine.provers.horn.lemmas import Lemma, Lemmas
 from elench.engine.provers.horn.matching import Change, Matched, mask_of, match
 from elench.engine.provers.horn.subsumption import Subsumption
@@ -78,7 +78,7 @@ class Simplifier:
                 pending += reversed(cases)
             elif self.lemmas.in_force and splits < MOST_SPLITS and (split := self.lemmas.split(cases)) is not None:
                 splits += 1
-                pending += reversed(split)
+                pending += reversed(split.cases)
             else:
                 found += self._finished(cases)
         return found
@@ -219,7 +219,11 @@ class Simplifier:
                 piece = draft._replace(conclusion=field)
                 yield from self.simplified(piece) if self.sums.sum_of(field.args[0]) else self._finished(piece)
         else:
-            yield self._condensed(self._pruned(self._forgotten(draft)))
+            yield self.reduced(draft)
+
+    def reduced(self, draft: Draft) -> Draft:
+        """A draft that subsumes this one, with fewer premises or constraints."""
+        return self._condensed(self._pruned(self._forgotten(draft)))
 
     def _forgotten(self, draft: Draft) -> Draft:
         """The draft without the distant expendable events. One is near if the rest of the clause has all of its

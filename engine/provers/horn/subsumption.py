@@ -11,12 +11,13 @@ from functools import cache
 from typing import TypeAlias
 from zlib import crc32
 
-from elench.engine.provers.horn.clause import GOAL, SPENT, Horn
+from elench.engine.kernel.proofs.facts import GOAL, SPENT
+from elench.engine.provers.horn.clause import Horn
 from elench.engine.provers.horn.constraints import Constraining
 from elench.engine.provers.horn.matching import Matched, image, match, renamed_apart, undo
 from elench.engine.provers.horn.variants import Variants
 from elench.engine.terms.matching import Matcher
-from elench.engine.terms.term import App, Kind, Symbol, Term, Var
+from elench.engine.terms.term import App, Kind, Symbol, Term, Var, variables
 
 WIDTH = 1021
 DEPTH = 7
@@ -73,19 +74,21 @@ class Subsumption:
         # Large facts bind the most, and a bare variable is best matched once it is bound.
         clause.ordered = sorted(clause.premises, key=lambda fact: -fact.size)
 
-    def subsumes(self, general: Horn, specific: Horn) -> bool:
+    def subsumes(self, general: Horn, specific: Horn) -> Matched | None:
+        """What the general clause's variables and facts stand for in the other. Never empty, if there is a way."""
         if general.conclusion.ground and general.conclusion is not specific.conclusion:
-            return False
+            return None
         fuel = SPENT if general.selected or general.conclusion.head is GOAL else 0
         if self.variants.uncompiled and any(map(self.variants.has_uncompiled, general.terms())):
             return self._subsumes_modulo(general, specific, fuel)
         concluded = self._candidates(general.conclusion, 0, 0, {specific.conclusion: 0}, {})
         if not concluded:
-            return False
+            return None
         facts, marks, matched = general.ordered, general.premises, dict(concluded[0][1])
-        return self.embeds(
+        is_embedded = self.embeds(
             facts, marks, general.constraints, specific.premises, specific.constraints, matched, fuel=fuel
         )
+        return matched if is_embedded else None
 
     def embeds(
         self,
@@ -156,7 +159,7 @@ class Subsumption:
     def _follows(self, constraint: App, known: tuple[App, ...], matched: Matched) -> bool:
         return self.constraining.entails(known, image(constraint, matched))
 
-    def _subsumes_modulo(self, general: Horn, specific: Horn, fuel: int) -> bool:
+    def _subsumes_modulo(self, general: Horn, specific: Horn, fuel: int) -> Matched | None:
         # The matcher takes any variable that it has no value for as its own, so the two clauses are kept apart.
         apart = {fact: renamed_apart(fact) for fact in (*general.ordered, general.conclusion, *general.constraints)}
         matcher = Matcher(self.variants.kept)
@@ -176,11 +179,13 @@ class Subsumption:
                         elif not fuel or not self._cancels(apart[fact].args[0], extended, other.args[0]):
                             yield from ways(at + 1, extended, used | {other})
 
-        return any(
-            all(self._follows(apart[each], specific.constraints, dict(values.items())) for each in general.constraints)
-            for start in matcher.matches([apart[general.conclusion]], [specific.conclusion], {})
-            for values in ways(0, start, frozenset())
-        )
+        for start in matcher.matches([apart[general.conclusion]], [specific.conclusion], {}):
+            for values in ways(0, start, frozenset()):
+                matched: Matched = dict(values.items())
+                if all(self._follows(apart[each], specific.constraints, matched) for each in general.constraints):
+                    parts = (*variables(general.terms()), *general.ordered, general.conclusion)
+                    return {each: self.variants.kept.normal(image(renamed_apart(each), matched)) for each in parts}
+        return None
 
     def _cancels(self, pattern: Term, values: dict[Var, Term], instance: Term) -> bool:
         """Some summand of the pattern, other than a variable, is not a summand of its own in the instance."""

@@ -11,17 +11,18 @@ from collections.abc import Generator, Iterator, Sequence
 from itertools import islice, pairwise
 from typing import NamedTuple
 
+from elench.engine.kernel.proofs.answers import NOTHING
+from elench.engine.kernel.proofs.facts import GOAL, RAISED, SOMEWHERE, bundled, occurrence_symbol
 from elench.engine.language.model import process as pi
 from elench.engine.language.model.query import NEVER, Correspondence
 from elench.engine.language.model.requisites import Requisite, emptiness, requisites
 from elench.engine.language.problem import Problem
-from elench.engine.provers.clauses.clause import RAISED, SOMEWHERE, Abstraction, Clause, bundled
+from elench.engine.provers.clauses.clause import Abstraction, Clause
 from elench.engine.provers.clauses.goals import event_of
-from elench.engine.provers.clauses.protocol import Path, Translation, occurrence_symbol
-from elench.engine.provers.horn.clause import GOAL
+from elench.engine.provers.clauses.protocol import Path, Translation
 from elench.engine.provers.horn.mismatch import nearest_miss
 from elench.engine.provers.horn.prover import Prover, assumptions_of
-from elench.engine.provers.horn.question import NOTHING, Question
+from elench.engine.provers.horn.question import Question
 from elench.engine.source import Notice, Position
 
 MOST_STEPS = 3000  # for one question, after which it is left open
@@ -52,10 +53,14 @@ class _Probes(Translation):
 
 
 class Examination(NamedTuple):
-    """Whether a proof is empty: `notice` says why it is. With none, it is not if the examination `is_complete`."""
+    """Whether a proof is empty: `notice` says why it is. With none, it is not if the examination `is_complete`.
+
+    `requisite` is the number of the one that fails.
+    """
 
     notice: Notice | None
     is_complete: bool
+    requisite: int | None = None
 
 
 class _Failure(NamedTuple):
@@ -76,14 +81,16 @@ class Vacuity:
     def examination(self, index: int) -> Generator[None, None, Examination]:
         """Examine whether the proof of a query is empty."""
         query, is_complete = self.model.queries[index], True
-        for requisite in requisites(self.model, query) if self.prover.problem.privacy is None else ():
+        for number, requisite in enumerate(
+            requisites(self.model, query) if self.prover.problem.privacy is None else ()
+        ):
             if requisite in self._reached:
                 continue
             outcome = yield from (self._premises(requisite) if requisite.facts else self._places(requisite))
             if isinstance(outcome, _Failure):
                 allowed = " (in the runs that the axioms and restrictions allow)"
                 why = outcome.why + allowed * bool(assumptions_of(self.prover.problem))
-                return Examination(emptiness(query, index, why, outcome.position), True)
+                return Examination(emptiness(query, index, why, outcome.position), True, number)
             self._reached |= {requisite} if outcome else set()
             is_complete &= outcome
         return Examination(None, is_complete)

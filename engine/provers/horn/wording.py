@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable
 
+from elench.engine.kernel.proofs.facts import DIFFER, HAPPENED, RAISED, RECEIVED, RELATIONS
 from elench.engine.language.syntax.printer.values import show
-from elench.engine.provers.clauses.clause import HAPPENED, RAISED, RECEIVED, RELATIONS, Clause, Origin
+from elench.engine.provers.clauses.clause import Clause, Origin
 from elench.engine.provers.horn.clause import Horn
-from elench.engine.provers.horn.constraints import DIFFER
 from elench.engine.terms.term import App, Kind, Substitution, Term, substitute, subterms
 
 WIDEST = 200

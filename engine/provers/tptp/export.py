@@ -12,10 +12,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from elench.engine.kernel.proofs.facts import RECEIVED
 from elench.engine.language.model.query import AnyOf, Comparison, Correspondence, Query
 from elench.engine.language.problem import Problem
 from elench.engine.provers.clauses.attacker import ATTACKER_NAME
-from elench.engine.provers.clauses.clause import RECEIVED, Abstraction, Clause, Origin
+from elench.engine.provers.clauses.clause import Abstraction, Clause, Origin
 from elench.engine.provers.clauses.goals import Refutable, event_of, refutable
 from elench.engine.provers.clauses.protocol import Translation
 from elench.engine.provers.symbolic.constraints import Differ

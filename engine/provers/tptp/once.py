@@ -11,8 +11,9 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import TypeAlias
 
+from elench.engine.kernel.proofs.facts import RELATIONS
 from elench.engine.language.model import process as pi
-from elench.engine.provers.clauses.clause import RELATIONS, Clause
+from elench.engine.provers.clauses.clause import Clause
 from elench.engine.provers.tptp.names import IN_RUN
 from elench.engine.terms.term import App, Kind, Symbol, Term, Var
 

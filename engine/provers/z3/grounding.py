@@ -11,7 +11,7 @@ from itertools import combinations, pairwise, product
 from typing import NamedTuple
 
 from elench.engine.kernel.conjunctions import EQUALITY, Atom, Obligation, Table, counterexample, eliminations, tables_of
-from elench.engine.provers.clauses.clause import relation
+from elench.engine.kernel.proofs.facts import relation
 from elench.engine.provers.symbolic.abilities import in_clear
 from elench.engine.provers.z3.interpretations import XOR, Domain, rows_of
 from elench.engine.provers.z3.obligations import is_knowledge

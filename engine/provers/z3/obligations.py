@@ -16,11 +16,11 @@ from typing import Any, Literal, TypeAlias
 
 from elench.engine.kernel.conjunctions import Obligation
 from elench.engine.kernel.finite_model import check_structure
+from elench.engine.kernel.proofs.facts import RELATIONS
 from elench.engine.kernel.schedule import Rejected
 from elench.engine.language.model.query import Correspondence, Equivalence
 from elench.engine.language.problem import Problem
 from elench.engine.provers.clauses.attacker import ATTACKER_NAME
-from elench.engine.provers.clauses.clause import RELATIONS
 from elench.engine.provers.clauses.goals import refutable
 from elench.engine.terms.term import EQUAL, FALSE, TRUE, App, Kind, Symbol, Term, Var, subterms
 from elench.engine.terms.unify import Pair

@@ -7,7 +7,7 @@ from itertools import product
 
 from elench.engine.kernel.conjunctions import Obligation, Table
 from elench.engine.kernel.finite_model import Tables
-from elench.engine.provers.clauses.clause import RELATIONS
+from elench.engine.kernel.proofs.facts import RELATIONS
 from elench.engine.provers.z3.interpretations import Domain
 from elench.engine.provers.z3.obligations import is_knowledge
 from elench.engine.terms.term import App, Kind, subterms

@@ -35,6 +35,7 @@ class Wire:
 
     def encoded(self, message: Finding) -> bytes:
         fields: Json = message._asdict()
+        fields.pop("theorem", None)
         if isinstance(message, Run):
             fields |= written_schedule(message.schedule, TermTable(self._signature))
         elif isinstance(message, Notice) and message.position:
@@ -73,6 +74,8 @@ def _vetted(finding: Finding, job: Job, wire: Wire) -> bytes:
             return wire.encoded(finding)
         except Rejected as rejected:
             finding = refused(finding.query, rejected)
+    if isinstance(finding, Proof) and finding.theorem:
+        finding = finding._replace(rechecked=True)
     return wire.encoded(finding)
 
 

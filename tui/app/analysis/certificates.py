@@ -15,7 +15,7 @@ def certificate_of(problem: Problem, number: int, proof: Proof) -> Certificate:
         grids = (Grid(_name(each), each["arity"], tuple(each["rows"])) for each in content["tables"])
         return certificate._replace(size=content["size"], grids=tuple(sorted(grids, key=lambda each: each.arity)))
     if certificate.kind == "saturation":
-        from elench.engine.provers.horn.certificate import stored_clauses
+        from elench.engine.provers.horn.restoring import stored_clauses
         from elench.engine.provers.horn.wording import written
 
         return certificate._replace(clauses=tuple(map(written, stored_clauses(problem, content)[0])))

@@ -1,0 +1,189 @@
+"""The language of certificates: facts, constraints and clauses. The provers write theirs in it too.
+
+A premise has a *mark*. In a clause about a query, bit 2i says that the premise held no later than the query's fact
+number i, and bit 2i + 1 that it held strictly earlier. The next bits count the fuel that it has spent on elimination.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from itertools import count
+from typing import NamedTuple, TypeAlias, TypeVar, cast
+
+from elench.engine.language.model import process as pi
+from elench.engine.language.model.query import Comparison
+from elench.engine.terms.normal_forms import Undecided
+from elench.engine.terms.term import EQUAL, ZERO, App, Kind, Substitution, Symbol, Term, Var, plus
+
+AnyTerm = TypeVar("AnyTerm", App, Term)
+Premises: TypeAlias = dict[App, int]
+RELATIONS: dict[Symbol, tuple[str, int]] = {}  # each predicate that `relation` has made, with its phase
+_ARITIES = {"attacker": 1, "mess": 2, "table": 1, "listens": 1, "raised": 2, "happened": 2, "received": 2, "bad": 1}
+_ARITIES |= {f"{name}2": 2 * _ARITIES[name] for name in ("attacker", "mess", "table", "listens")}
+
+
+@cache
+def relation(name: str, phase: int) -> Symbol:
+    """A predicate of the clauses, in one phase.
+
+    attacker(M)      the attacker knows M
+    mess(C, M)       M is sent on C
+    table(Row)       the row is in its table
+    listens(C)       something waits for a message on C
+    raised(E, O)     the event is raised, at the occurrence O
+    happened(E, O)   the same, as a premise that is never resolved
+    received(O, M)   the input at the occurrence O took M. It is never resolved either
+
+    Where two worlds are compared, each of the first four has a twin whose name ends in 2, with every argument twice:
+    mess2(C, C', M, M'). `bad` never holds, so to conclude it is to deny the premises.
+    """
+    spelling = f"{name}_p{phase}" if phase else name
+    symbol = Symbol(spelling, Kind.PREDICATE, (None,) * _ARITIES[name], hidden=True, tag="relation")
+    RELATIONS[symbol] = name, phase
+    return symbol
+
+
+def _own(name: str, kind: Kind, arity: int = 0, type: str | None = None, tag: str = "") -> Symbol:
+    return Symbol(name, kind, (None,) * arity, type, private=True, hidden=True, tag=tag)
+
+
+RAISED, HAPPENED, RECEIVED = relation("raised", 0), relation("happened", 0), relation("received", 0)
+# The values of a query's variables, its own facts, and the earlier events that it looks into. Marks count the last two.
+GOAL = _own("goal", Kind.PREDICATE, 3)
+SEEN = _own("seen", Kind.PREDICATE, 1)  # a fact that held, as a premise that is never resolved
+DIFFER, NO_MORE = _own("differ", Kind.PREDICATE, 2), _own("at_most", Kind.PREDICATE, 2)
+NO_NUMBER, SUBTERM = _own("not_nat", Kind.PREDICATE, 1), _own("subterm", Kind.PREDICATE, 2)
+CONSTRAINTS = frozenset([EQUAL, DIFFER, NO_MORE, NO_NUMBER, SUBTERM])
+SOMEWHERE = _own("somewhere", Kind.CONSTRUCTOR)()  # an occurrence that is not tracked
+SECRET = _own("secret", Kind.CONSTRUCTOR, 1)  # marks a strong secret's value
+WRONG_GUESS = _own("wrong_guess", Kind.NAME)()
+BAD = relation("bad", 0)(SOMEWHERE)
+ANY, OCCURRENCE, MADE_UP = "any", "occurrence", "made up"  # tags
+
+MOST_FACTS = 60  # of a query, with the earlier events that it looks into
+FUEL = 3
+NO_LATER = int("01" * MOST_FACTS, 2)
+ORDER = (1 << 2 * MOST_FACTS) - 1
+SPENT = (1 << FUEL) - 1 << 2 * MOST_FACTS  # counted in unary, so that `|` takes the greater
+UNBOUNDED = 1 << 2 * MOST_FACTS + FUEL  # the premise may weigh more than those that it came from
+
+
+class Clause(NamedTuple):
+    """Premises with their marks, a conclusion, and constraints. Its variables are numbered."""
+
+    premises: Premises
+    conclusion: App
+    constraints: tuple[App, ...] = ()
+
+
+@cache
+def bundle(arity: int) -> Symbol:
+    """Holds terms together where no equation and no attacker can reach them."""
+    return _own(f"bundle{arity}", Kind.CONSTRUCTOR, arity)
+
+
+def bundled(terms: Sequence[Term]) -> App:
+    return bundle(len(terms)).of(tuple(terms))
+
+
+def arguments(term: Term) -> tuple[Term, ...]:
+    assert isinstance(term, App)
+    return term.args
+
+
+@cache
+def any_value(index: int, type: str | None) -> App:
+    """Stands in a disequality for a universal variable."""
+    return _own(f"_{index}", Kind.NAME, 0, type, ANY)()
+
+
+@cache
+def made_up(type: str | None) -> Symbol:
+    """Applied to a variable, it stands for any name that the attacker creates."""
+    return _own("own", Kind.CONSTRUCTOR, 1, type, MADE_UP)
+
+
+@cache
+def occurrence_symbol(node: pi.Process) -> Symbol:
+    """Applied like a fresh name, it stands for one execution of the node."""
+    return _own(f"at_line_{node.position.line}", Kind.FRESH, tag=OCCURRENCE)
+
+
+def constraint_of(comparison: Comparison) -> App:
+    operator, left, right = comparison.operator, comparison.left, comparison.right
+    if operator == "<>":
+        return DIFFER(bundled([left]), bundled([right]))
+    if operator in ("is_nat", "not_nat"):
+        return NO_MORE(ZERO(), left) if operator == "is_nat" else NO_NUMBER(left)
+    return {"=": EQUAL, "subterm": SUBTERM}.get(operator, NO_MORE)(plus(left, operator == "<"), right)
+
+
+def no_later_than(fact: int) -> int:
+    if fact >= MOST_FACTS:
+        raise Undecided(f"the query speaks of more than {MOST_FACTS} facts")
+    return 1 << 2 * fact
+
+
+def earlier_than(fact: int) -> int:
+    return 2 << 2 * fact
+
+
+def strictly(mark: int) -> int:
+    """The mark of the premises from which a premise with this mark was derived. They have all their fuel."""
+    return mark & ~SPENT | (mark & NO_LATER) << 1
+
+
+def one_more_spent(spent: int) -> int:
+    return spent << 1 | ORDER + 1
+
+
+@cache
+def variable(number: int, type: str | None) -> Var:
+    """A numbered variable, from 1. Its mask is a bit of its own; that of any other variable is 1."""
+    numbered = Var(f"x{number}", type)
+    numbered.mask = 1 << 2 * number - 1
+    return numbered
+
+
+def instantiation(bindings: Substitution, beside: Iterable[Term] = ()) -> Callable[[AnyTerm], AnyTerm]:
+    """Apply the bindings to the end, and give each unnumbered variable a number that nothing `beside` has."""
+    moved, taken = 1, 0
+    for key, value in bindings.items():
+        moved, taken = moved | key.mask, taken | key.mask | value.mask
+    for term in beside:
+        taken |= term.mask
+    numbers, done = count(taken.bit_length() // 2 + 1), dict[Term, Term]()
+
+    def image(term: Term) -> Term:
+        if not term.mask & moved:
+            return term
+        if (found := done.get(term)) is None:
+            if isinstance(term, App):
+                found = term.head.of(
+                    tuple([done.get(arg) or image(arg) if arg.mask & moved else arg for arg in term.args])
+                )
+            elif term in bindings:
+                found = image(bindings[term])
+            else:
+                found = variable(next(numbers), term.type) if term.mask == 1 else term
+            done[term] = found
+        return found
+
+    return cast(Callable[[AnyTerm], AnyTerm], image)
+
+
+def match(pattern: Term, term: Term, values: dict[Term, Term]) -> bool:
+    """Extend `values` so that the pattern is the term, syntactically. They also hold the applications matched."""
+    if (known := values.get(pattern) if pattern.mask else pattern) is not None:
+        return known is term
+    if isinstance(pattern, App):
+        if not isinstance(term, App) or pattern.head is not term.head or len(pattern.args) != len(term.args):
+            return False
+        for part, other in zip(pattern.args, term.args, strict=True):
+            if values.get(part) is not other and not match(part, other, values):
+                return False
+    elif pattern.type and pattern.type != term.type:
+        return False
+    values[pattern] = term
+    return True

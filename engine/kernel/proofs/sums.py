@@ -1,0 +1,88 @@
+"""What the attacker can combine: the sums of xor and of groups whose operator and inverse are public."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterator
+
+from elench.engine.kernel.proofs.equations import Equations
+from elench.engine.terms.normal_forms import Sum
+from elench.engine.terms.term import App, Term
+from elench.engine.terms.unify import Pair
+
+
+class Sums:
+    """The `open` sums. A message that is no such sum is its own one summand."""
+
+    def __init__(self, equations: Equations) -> None:
+        self.theory = equations.sums
+        sums = dict.fromkeys(self.theory.sums.values())
+        self.open = [
+            each
+            for each in sums
+            if each.kind != "monoid" and not (each.operator.private or (each.inverse and each.inverse.private))
+        ]
+
+    def sum_of(self, term: Term) -> Sum | None:
+        sum = self.theory.sum_of(term)
+        return sum if sum in self.open else None
+
+    def summands(self, term: Term) -> list[Term]:
+        sum = self.sum_of(term)
+        return [*self.theory.coefficients(term, sum)] if sum else [term]
+
+    def without(self, term: Term, summands: Container[Term]) -> Term:
+        sum = self.sum_of(term)
+        coefficients = self.theory.coefficients(term, sum) if sum else {}
+        return (
+            self.theory.total({each: times for each, times in coefficients.items() if each not in summands}, sum)
+            if sum
+            else term
+        )
+
+    def is_atom(self, term: Term) -> bool:
+        """Whether no instance of the term is an open sum, or the zero of one."""
+        sum = self.theory.sum_of(term)
+        if sum is None or sum in self.open:
+            return sum is None and isinstance(term, App) and all(term is not each.zero for each in self.open)
+        return term.ground or (sum.kind == "monoid" and (not sum.zero or any(map(self.is_atom, term.args))))  # type: ignore[union-attr]
+
+    def is_rigid(self, summand: Term) -> bool:
+        """Whether no instance of a summand is several: it is an atom, or another operator's sum of atoms."""
+        return all(map(self.is_atom, self.summands(summand)))
+
+    def subtractions(self, message: Term, atom: Term, generator: Term) -> Iterator[tuple[list[Pair], Term]]:
+        """Each way for a combination that gives the message to take `atom` from the generator, and what is left.
+
+        For a sum other than its own, the whole message is one summand.
+        """
+        own = self.sum_of(message)
+        for sum in self.open:
+            if sum is (own or self.open[0]) or sum is self.sum_of(generator) or not self.is_rigid(generator):
+                wanted = atom if sum is own else message
+                times = self.theory.coefficients(message, sum)[wanted]
+                for part, its in self.theory.coefficients(generator, sum).items():
+                    pairs, signs = [(part, wanted)], [-1 if times * its > 0 else 1]
+                    if not self.is_rigid(part):  # it holds the atom beside some rest, with either sign
+                        is_variable = not isinstance(part, App) and sum.operator.type == (
+                            part.type or sum.operator.type
+                        )
+                        pairs = [(part, sum.operator(wanted, part.renamed()))] if is_variable else []  # type: ignore[union-attr]
+                        signs = [1] if sum.kind == "xor" else [1, -1]
+                    for sign in signs:
+                        yield (
+                            pairs,
+                            self.theory.total(
+                                self.theory.coefficients(generator, sum, sign, self.theory.coefficients(message, sum)),
+                                sum,
+                            ),
+                        )
+
+    def isolations(self, generator: Term) -> Iterator[Pair]:
+        """Among several sums: each summand of a generator, with what the attacker must add to be left with it."""
+        sum = self.sum_of(generator)
+        for part, times in self.theory.coefficients(generator, sum).items() if sum and len(self.open) > 1 else ():
+            assert sum
+            yield (
+                part,
+                self.theory.total(self.theory.coefficients(generator, sum, -1 if times > 0 else 1, {part: 1}), sum),
+            )

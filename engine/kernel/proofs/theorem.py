@@ -1,0 +1,24 @@
+"""What the kernel gives for a proof that it has checked."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from elench.engine.language.problem import Problem
+
+SEAL = object()  # a contract on the imports keeps it within the kernel
+
+
+@dataclass(frozen=True, eq=False)
+class Theorem:
+    """A query holds for any number of sessions, given what it `rests_on`. If it `is_empty`, so much was proved too."""
+
+    problem: Problem = field(repr=False)
+    query: int
+    rests_on: tuple[str, ...]
+    is_empty: bool
+    seal: object = field(repr=False)
+
+    def __post_init__(self) -> None:
+        if self.seal is not SEAL:
+            raise TypeError("only the kernel constructs a Theorem")

@@ -1,0 +1,376 @@
+"""The hints with which the kernel checks a saturation: for each of its obligations, the step that the search took.
+
+The kernel's clauses are not quite the prover's, so nothing is recorded during the search. Each obligation is simplified
+as the prover would, one kernel rule at a time, until a stored clause subsumes it. If none does, it becomes a claim of
+its own and is resolved further. One that is solved and follows from no stored clause is a hole in the proof.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from elench.engine.kernel.proofs.facts import (
+    BAD,
+    DIFFER,
+    GOAL,
+    ORDER,
+    RECEIVED,
+    SPENT,
+    SUBTERM,
+    Clause,
+    bundled,
+)
+from elench.engine.kernel.proofs.invariant import Invariant
+from elench.engine.kernel.proofs.rules import WANTED, Step
+from elench.engine.kernel.schedule import Rejected
+from elench.engine.provers.horn.clause import Draft, Horn
+from elench.engine.provers.horn.index import Index
+from elench.engine.provers.horn.matching import UNSTORED, Matched, image, match
+from elench.engine.provers.horn.prover import Prover
+from elench.engine.provers.horn.simplify import MOST_SPLITS
+from elench.engine.provers.horn.wording import written
+from elench.engine.terms.term import App, Kind, Term, Var, subterms, variables
+
+SPARE_CLAIMS = 3000  # beyond twice the stored clauses
+DEEPEST = 40  # claims in a row that made no progress, or resolved an avoided premise
+DERIVATION_STEPS = 2000
+
+
+def stored(clause: Clause | Draft | Horn, keeping: int = ORDER | SPENT) -> Horn:
+    premises = {fact: mark & keeping for fact, mark in clause.premises.items()}
+    return Horn(Draft(premises, clause.conclusion, clause.constraints), lambda traced: [])
+
+
+class Library:
+    """What the guides of one invariant share: its solved clauses, and the facts that the prover found underivable."""
+
+    def __init__(self, prover: Prover, invariant: Invariant) -> None:
+        self.prover, self.invariant, self.simplifier = prover, invariant, prover.simplifier
+        self.numbers = {stored(each): at for at, each in enumerate(invariant.solved)}
+        self.solved: Index[Horn] = Index(prover.variants.uncompiled)
+        for clause in self.numbers:
+            self.simplifier.subsumption.prepare(clause)
+            self.solved.add(clause.conclusion, clause)
+        self._denials: Index[Horn] = Index(prover.variants.uncompiled)
+        self._denied: set[App] = set()
+        self._found: dict[App, list[Horn]] = {}
+
+    def deny(self) -> None:
+        """Take in the `not` declarations, and the premises that clauses are by now dormant on."""
+        earlier = self.invariant.earlier
+        secrets = [
+            head.of(each.args)
+            for each in self.simplifier.secrets
+            for head in earlier.get(each.head, [each.head])
+            if head.arity == each.head.arity
+        ]
+        for fact in (
+            each for each in (*secrets, *self.prover.saturation.dormancy.underivable) if each not in self._denied
+        ):
+            self._denied.add(fact)
+            denial = stored(self.invariant.instance(Clause({fact: 0}, BAD), {}))
+            (denial.selected,) = denial.premises
+            self._denials.add(denial.selected, denial)
+            self._found = {}
+
+    def denials(self, fact: App) -> list[Horn]:
+        if (found := self._found.get(fact)) is None:
+            candidates = self._denials.generalisations(fact)
+            found = self._found[fact] = [
+                each for each in candidates if each.selected and match(each.selected, fact, {})
+            ]
+        return found
+
+
+class Guide:
+    """The guide for one part of a proof. `unsolved` are the prover's clauses, which become claims once they are used."""
+
+    def __init__(self, library: Library, unsolved: Iterable[Horn]) -> None:
+        self.library, self.invariant, self.simplifier = library, library.invariant, library.simplifier
+        self.claims: list[Clause] = []
+        self.steps: list[Step] = []
+        self._index: Index[Horn] = Index(self.simplifier.variants.uncompiled)
+        self._numbers: dict[Horn, int] = {}
+        self._claimed: list[Horn] = []
+        self._begun: set[int | None] = {None}
+        self._level: dict[int, set[int]] = {}
+        self._planned: list[Step] = []
+        self._spare, self._splits = SPARE_CLAIMS, 0
+        self.origin: int | None = None
+        self.is_level = False
+        library.deny()
+        for clause in unsolved:
+            self._spare += 2
+            self._offer(clause)
+
+    def _offer(self, clause: Horn) -> None:
+        self.simplifier.subsumption.prepare(clause)
+        self._index.add(clause.conclusion, clause)
+
+    def step(self, clause: Clause, origin: int | None, is_lighter: bool) -> Step:
+        self.origin, self.is_level = origin, origin is not None and not is_lighter
+        self.steps.append(self._planned.pop() if self._planned else self.chosen(clause))
+        return self.steps[-1]
+
+    def chosen(self, clause: Clause) -> Step:
+        if self.origin not in self._begun:
+            assert self.origin is not None
+            self._begun.add(self.origin)
+            claim = self._claimed[self.origin]
+            if claim.premises.keys() == clause.premises.keys():
+                return self.first_step(claim, clause)
+        for at, fact in enumerate(clause.premises):
+            for denial in self.library.denials(fact):
+                if self._may_use(denial):
+                    return Step("claim", self._number(denial), [at])
+        if self._is_given(clause.conclusion, clause):
+            return Step("given")
+        known = tuple(each for each in clause.constraints if each.head is not SUBTERM)
+        solved = self.simplifier.constraining.solve(known) if known else None
+        draft = Draft(clause.premises, clause.conclusion, solved.facts if solved else known)
+        step = next(self._simplifications(clause, draft, solved.equal if solved else []), None)
+        return (
+            step
+            or self._subsumed(draft)
+            or self._lemma(draft)
+            or self._derived(draft)
+            or self._eliminated(draft)
+            or self._promoted(draft)
+        )
+
+    # Simplification
+
+    def _is_given(self, fact: App, clause: Clause | Draft) -> bool:
+        invariant, message = self.invariant, fact.args[:1]
+        if (
+            fact.head in invariant.knowing
+            and message == fact.args[-1:]
+            and invariant.is_plain(*message, Clause(*clause[:3]))
+        ):
+            return True
+        return invariant.is_derived(fact.head) and invariant.giver(fact, clause.premises) is not None
+
+    def _simplifications(self, clause: Clause, draft: Draft, equal: list[tuple[Term, Term]]) -> Iterator[Step]:
+        invariant, sums, conclusion = self.invariant, self.simplifier.sums, clause.conclusion
+        yield from (Step("same", terms=pair) for pair in _same(clause) if {} not in invariant.unifiers([pair]))
+        yield from self._matches(clause) if invariant.is_paired else ()
+        differs = (DIFFER(bundled([one]), bundled([other])) for one, other in equal)
+        yield from (Step("split", terms=[each]) for each in differs if each not in clause.constraints)
+        for fact in (each for each in clause.premises if each.head in invariant.knowing) if sums.open else ():
+            known = {each for each in sums.summands(fact.args[0]) if invariant.giver(fact.head(each), clause.premises)}
+            yield from (
+                Step("change", terms=[each, fact.args[0]]) for each in sums.recentred(fact.args[0], known) or ()
+            )
+        if conclusion.head in invariant.knowing:
+            if given := [
+                each for each in sums.summands(conclusion.args[0]) if self._is_given(conclusion.head(each), clause)
+            ]:
+                yield Step("combine", terms=given)
+            if self.simplifier.fields(conclusion) is not None:
+                for built in self.library.solved.generalisations(conclusion):
+                    if match(built.conclusion, conclusion, {}) and self.simplifier.fields(built.conclusion) == [
+                        *built.premises
+                    ]:
+                        yield Step("solved", self.library.numbers[built], [WANTED] * len(built.premises))
+
+    def _matches(self, clause: Clause) -> Iterator[Step]:
+        invariant, partners = self.invariant, (dict[Term, int](), dict[Term, int]())
+        for at, fact in enumerate(clause.premises):
+            for side in (0, 1) if fact.head in invariant.knowing else ():
+                one, other = fact.args[-side], fact.args[side - 1]
+                first = partners[side].setdefault(one, at)
+                is_data = (
+                    isinstance(one, App)
+                    and invariant.is_data(one.head)
+                    and not (isinstance(other, App) and other.head is one.head)
+                )
+                is_typed = (
+                    self.simplifier.typed
+                    and one.type not in (None, other.type)
+                    and bool(other.type or isinstance(other, Var))
+                )
+                if first != at and list(clause.premises)[first].args[side - 1] is not other:
+                    yield Step("matched", side, [at, first])
+                elif one is not other and (is_data or is_typed or invariant.is_plain(one, clause)):
+                    yield Step("matched", side, [at, at])
+
+    def _lemma(self, draft: Draft) -> Step | None:
+        split = (
+            self.simplifier.lemmas.split(draft)
+            if self.simplifier.lemmas.in_force and self._splits < MOST_SPLITS
+            else None
+        )
+        self._splits = self._splits + 1 if split else 0
+        if not split:
+            return None
+        places = [[*draft.premises, draft.conclusion].index(fact) for fact in split.used]
+        if split.lemma.number is None:
+            like = split.lemma.premises[0].args[0]
+            return Step("keep", 0, places, [like.head.of(split.used[0].args)])  # type: ignore[union-attr]
+        return Step("lemma", split.lemma.number, places)
+
+    def _eliminated(self, draft: Draft) -> Step | None:
+        sums = self.simplifier.sums
+        for at, (fact, mark) in enumerate(draft.premises.items()) if sums.open else ():
+            summands = sums.summands(fact.args[0]) if fact.head in self.invariant.knowing else []
+            givers = {
+                each: giver
+                for each in summands
+                if isinstance(each, Var) and (giver := self.invariant.giver(fact.head(each), draft.premises))
+            }
+            has_fuel = all(its & SPENT != SPENT for its in (mark, *(draft.premises[each] for each in givers.values())))
+            if givers and (has_fuel or self.origin is None):
+                return Step("eliminate", 0, [at], [*givers])
+        return None
+
+    # Subsumption
+
+    def _may_use(self, claim: Horn) -> bool:
+        """Whether the claim can end the obligation in hand, with no circle in which nothing gets lighter."""
+        if not self.is_level or claim not in self._numbers:
+            return True
+        reached = [self._numbers[claim]]
+        for each in reached:
+            reached += self._level.get(each, set()).difference(reached)
+        return self.origin not in reached
+
+    def _number(self, claim: Horn) -> int:
+        """The claim's number, now that the obligation in hand ends in it."""
+        if claim not in self._numbers:
+            self._numbers[claim] = len(self.claims)
+            self.claims.append(Clause(claim.premises, claim.conclusion, claim.constraints))
+            self._claimed.append(claim)
+        if self.is_level and self.origin is not None:
+            self._level.setdefault(self.origin, set()).add(self._numbers[claim])
+        self._splits = 0
+        return self._numbers[claim]
+
+    def _subsumed(self, draft: Draft) -> Step | None:
+        specific, subsumption = (
+            stored(draft, ORDER if self.origin is None else ORDER | SPENT),
+            self.simplifier.subsumption,
+        )
+        for fact in specific.premises:
+            specific.features |= subsumption.features(fact)
+        missing = ~specific.features
+        for general in self.library.solved.generalisations(draft.conclusion):
+            if not general.features & missing and (matched := subsumption.subsumes(general, specific)):
+                self._splits = 0
+                return self._step("solved", self.library.numbers[general], general, matched, draft)
+        for general in self._index.generalisations(draft.conclusion):
+            if (
+                not general.features & missing
+                and self._may_use(general)
+                and (matched := subsumption.subsumes(general, specific))
+            ):
+                return self._step("claim", self._number(general), general, matched, draft)
+        return None
+
+    def _step(self, rule: str, number: int, general: Horn, matched: Matched, draft: Draft) -> Step:
+        places, facts = (
+            {fact: at for at, fact in enumerate(draft.premises)},
+            (image(each, matched) for each in general.premises),
+        )
+        is_modulo = any(map(self.simplifier.variants.has_uncompiled, general.terms()))
+        values = [
+            term
+            for each in variables(general.terms())
+            if is_modulo and each in matched and not _is_apart(matched[each])
+            for term in (each, matched[each])
+        ]
+        return Step(rule, number, [places.get(fact, WANTED) for fact in facts], values)
+
+    def _derived(self, draft: Draft) -> Step | None:
+        """The first step of a derivation of the conclusion from the solved clauses. The others are planned."""
+        if self.invariant.setting.truthful or not self.invariant.is_derived(draft.conclusion.head):
+            return None
+        self._budget = DERIVATION_STEPS
+        self._planned = (self._derivation(draft.conclusion, draft, {}) or [])[::-1]
+        return self._planned.pop() if self._planned else None
+
+    def _derivation(self, fact: App, draft: Draft, known: dict[App, list[Step] | None]) -> list[Step] | None:
+        if self._is_given(fact, draft):
+            return [Step("given")]
+        if fact not in known:
+            known[fact] = None
+            forms = (
+                head.of(fact.args[: head.arity])
+                for head in reversed(self.invariant.earlier.get(fact.head, [fact.head]))
+            )
+            lasting = (each for each in forms if self.invariant.lifted(each, fact.head) is fact)
+            ways = (
+                self._derivation_by(clause, each, draft, known)
+                for each in lasting
+                for clause in self.library.solved.generalisations(each)
+            )
+            known[fact] = next(filter(None, ways), None)
+        return known[fact]
+
+    def _derivation_by(
+        self, clause: Horn, fact: App, draft: Draft, known: dict[App, list[Step] | None]
+    ) -> list[Step] | None:
+        matched: Matched = {}
+        if self._budget <= 0 or not match(clause.conclusion, fact, matched):
+            return None
+        self._budget -= 1
+        present = [
+            each
+            for each in clause.ordered
+            if not self.simplifier.is_bare(each) or any(arg not in matched for arg in each.args)
+        ]
+        if not self.simplifier.subsumption.embeds(
+            present, clause.premises, clause.constraints, draft.premises, draft.constraints, matched, distinct=False
+        ):
+            return None
+        steps = [self._step("solved", self.library.numbers[clause], clause, matched, draft)._replace(terms=())]
+        for premise in (image(each, matched) for each in clause.premises):
+            if premise not in draft.premises:
+                if (more := self._derivation(premise, draft, known)) is None:
+                    return None
+                steps += more
+        return steps
+
+    # Further resolution
+
+    def _promoted(self, draft: Draft) -> Step:
+        """Make the obligation a claim, less what the prover would drop from it."""
+        keeping = ORDER if self.origin is None else ORDER | SPENT
+        claim = stored(self.simplifier.reduced(stored(draft, keeping).draft()))
+        origin = self._claimed[self.origin] if self.origin is not None else None
+        claim.unfolded = origin.unfolded + (self.is_level or not origin.selected) if origin else 0
+        data = (each for each in claim.premises if self.simplifier.fields(each) is not None)
+        claim.selected = next(data, None) or self.library.prover.saturation.selection.select(claim)
+        self._spare -= 1
+        self._offer(claim)
+        matched = self.simplifier.subsumption.subsumes(claim, stored(draft, keeping))
+        if self._spare < 0 or claim.unfolded > DEEPEST or not matched:
+            raise self.hole(claim)
+        return self._step("claim", self._number(claim), claim, matched, draft)
+
+    def first_step(self, claim: Horn, clause: Clause) -> Step:
+        avoided = self.library.prover.saturation.selection.selectable(claim)
+        if not (claim.selected or avoided):
+            raise self.hole(claim)
+        return self.resolving(claim.selected or avoided[0], clause)
+
+    def resolving(self, fact: App, clause: Clause) -> Step:
+        sums = self.simplifier.sums
+        atom = sums.chosen(fact.args[0]) if sums.open and fact.head in self.invariant.knowing else None
+        return Step("resolve", 0, [list(clause.premises).index(fact)], [atom] if atom else [])
+
+    def hole(self, claim: Horn) -> Rejected:
+        return Rejected(f"the stored clauses do not account for {written(claim)}")
+
+
+def _is_apart(term: Term) -> bool:
+    return bool(term.mask & UNSTORED)
+
+
+def _same(clause: Clause) -> Iterator[tuple[Term, Term]]:
+    """Two records of one input, and in a query's clause two names or occurrences of one execution."""
+    first: dict[object, Term] = {}
+    terms = subterms([*clause.premises, clause.conclusion]) if clause.conclusion.head is GOAL else clause.premises
+    for term in terms:
+        if isinstance(term, App) and term.args and (term.head is RECEIVED or term.head.kind is Kind.FRESH):
+            if first.setdefault(key := (term.head, term.args[:-1]), term) is not term:
+                yield term, first[key]
