@@ -105,6 +105,9 @@ class Invariant:
         head, message = clause.conclusion.head, clause.conclusion.args[:1]
         if not self.is_derived(head):
             raise Rejected(f"a solved clause concludes {head.name}")
+        guessing = self.knowing[-1] if isinstance(self.claim, WeakSecrecy) else head
+        if head is not guessing and any(getattr(part, "head", None) is guessing for part in subterms(clause.premises)):
+            raise Rejected("a solved clause lets the run depend on the guess that follows it")
         self.solved.append(clause)
         self.offer(clause)
         if (

@@ -130,8 +130,8 @@ class Check:
         ):
             for clause in invariant.clauses(rule):
                 breaking, *before = clause.premises
-                for head in invariant.knowing:
-                    for bindings, source, _ in invariant.sources(head.of(breaking.args[: head.arity]), None):
+                for head in (each for each in invariant.knowing if each.arity == 2):
+                    for bindings, source, _ in invariant.sources(head.of(breaking.args), None):
                         if source:
                             premises = dict.fromkeys([*before, *source.premises], 0)
                             yield invariant.instance(

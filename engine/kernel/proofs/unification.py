@@ -11,7 +11,7 @@ from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple
 
 from elench.engine.terms.normal_forms import Sum
-from elench.engine.terms.term import EQUAL, App, Substitution, Symbol, Term, Var, variables
+from elench.engine.terms.term import EQUAL, App, Substitution, Symbol, Term, Var, substitute, variables
 from elench.engine.terms.theory import Theory
 from elench.engine.terms.unify import Pair, Unifier, occurs, resolved
 
@@ -79,13 +79,22 @@ class Unification:
             elif self.theory.interpreted and not (self.opaque or rigid) and any(map(self._may_change, pair)):
                 # With no cancellation, splitting a sum or a sequence is left to the unifier that attacks rest on.
                 solutions = list(Unifier(self.theory).solutions([pair]))
-                cases = [[*each.bindings.items()] for each in solutions]
+                cases = [self._as_pairs(each.bindings, pair) for each in solutions]
                 given = given.assuming(EQUAL(left, right)) if any(each.residue for each in solutions) else given
             if cases is not None:
                 for case in cases:
                     yield from self.solve([*case, *hard[:at], *hard[at + 1 :]], given, rigid)
                 return
         yield given.assuming(*map(EQUAL.of, hard))
+
+    def _as_pairs(self, bindings: Substitution, solved: Pair) -> list[Pair]:
+        """A unifier as equations. The variables that it brings in keep their types only where types count."""
+        own = variables(solved)
+        values = [resolved(each, bindings) for each in own]
+        names: Substitution = {
+            each: Var(each.name) for each in variables(values) if each not in own and not self.theory.typed
+        }
+        return [(each, substitute(value, names)) for each, value in zip(own, values, strict=True)]
 
     def _linear(self, left: Term, right: Term, sum: Sum, rigid: Container[Term]) -> list[list[Pair]] | None:
         """The cases of an equation in xor or a group, each as simpler equations. None if it must be put off."""

@@ -69,23 +69,22 @@ class Agenda:
     def spawn(self, steps: Steps, queries: tuple[int, ...], delay: float = 0, cost: float = 1) -> None:
         self.tasks.append(_Task(steps, queries, self.now + delay, cost))
 
-    def checked(
-        self, checking: Generator[None, None, Proof], query: int
-    ) -> Generator[Finding | None, None, Proof | None]:
+    def checked(self, checking: Iterator[Proof | None], query: int) -> Generator[Finding | None, None, Proof | None]:
         """A proof, once the kernel has checked it. If it refuses, the query stays open for another attempt."""
-        self.failed.add(query)  # so that no slower attempt says that resolution had not stopped
-        yield (
-            GaveUp(query, "diverges", "resolution had stopped, and the kernel was still checking the proof")
-            if self.is_asked(query)
-            else None
-        )
+        due = time.monotonic() + 1
         try:
-            proof = yield from checking
+            for proof in checking:
+                if proof:
+                    return proof
+                yield None
+                if time.monotonic() > due and self.is_asked(query):
+                    self.failed.add(query)  # so that no slower attempt says that resolution had not stopped
+                    due = float("inf")
+                    yield GaveUp(query, "diverges", "resolution had stopped, and the kernel was checking the proof")
         except Rejected as rejected:
+            self.failed.add(query)
             yield refusal(query, rejected)
-            return None
-        self.settled.add(query)
-        return proof
+        return None
 
     def watched(self, steps: Iterator[object], store: Store, queries: tuple[int, ...]) -> Steps:
         """The steps, with word of what keeps growing from time to time, since the process is ended without warning."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import zlib
 from base64 import b64encode
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from elench.engine.fields import Json
 from elench.engine.kernel.proofs.answers import NOTHING
@@ -46,11 +46,11 @@ class Certifier:
         self._parts: dict[str, str] = {}
         self._covering, self._flaw, self._is_busy = self._covered(), None, False
 
-    def proof(self, query: int, claim: str, empty: int | None = None) -> Generator[None, None, Proof]:
-        """The proof of a query that the prover has answered. Raises `Rejected` or `Undecided` as the kernel does."""
+    def proof(self, query: int, claim: str, empty: int | None = None) -> Iterator[Proof | None]:
+        """Ends with the proof of a query that the prover has answered. Raises `Rejected` or `Undecided` as the kernel does."""
         try:
             for _ in self._covering:
-                yield
+                yield None
         except (Rejected, Undecided) as flaw:
             self._flaw = flaw
         if self._flaw:
@@ -69,7 +69,7 @@ class Certifier:
             "empty": empty,
         }
         summary = f"Resolution stopped at {certificate['clauses']} clauses, {claim}."
-        return Proof(query, certificate, (summary,), theorem.rests_on, theorem=theorem)
+        yield Proof(query, certificate, (summary,), theorem.rests_on, theorem=theorem)
 
     def _covered(self) -> Iterator[None]:
         prover, approach, saturation = self.prover, self.prover.approach, self.prover.saturation

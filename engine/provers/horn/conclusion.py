@@ -26,7 +26,6 @@ from elench.engine.provers.horn.lemmas import as_held
 from elench.engine.provers.horn.saturation import Saturation
 from elench.engine.terms.matching import Matcher
 from elench.engine.terms.term import TIME, App, Substitution, Term, Var, variables
-from elench.engine.terms.unify import Unifier
 
 
 class Way(NamedTuple):
@@ -158,7 +157,10 @@ class Conclusion:
         closed = Comparison(operator, self.theory.instance(left, way.values), self.theory.instance(right, way.values))
         if operator == "=":
             holds = closed.left is closed.right
-            possible = holds or Unifier(self.theory).unifiable(closed.left, closed.right)
+            differs = self.constraining.entails(
+                self.clause.constraints, constraint_of(Comparison("<>", closed.left, closed.right))
+            )
+            possible = holds or not differs
         else:
             fact, known_facts = constraint_of(closed), self.clause.constraints
             holds = self.constraining.entails(known_facts, fact)

@@ -72,11 +72,10 @@ class EquivalenceSearch:
         if False in prover.check_secrets():
             yield from self._compare(approach._replace(secrets=False), cost)
             return
-        yield (
-            yield from self.agenda.checked(
-                Certifier(prover, {}).proof(query, "and no step tells the two worlds apart"), query
-            )
-        )
+        checking = Certifier(prover, {}).proof(query, "and no step tells the two worlds apart")
+        if proof := (yield from self.agenda.checked(checking, query)):
+            self.agenda.settled.add(query)
+            yield proof
 
     def _refine(self, prover: BiprocessProver, cost: float) -> None:
         approach = prover.approach

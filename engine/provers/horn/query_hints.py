@@ -35,12 +35,12 @@ class QueryGuide(Guide):
     """The guide for the clauses about a query. `question` has the prover's own, if it has asked this one."""
 
     def __init__(self, library: Library, claim: Correspondence, question: Question | None = None) -> None:
-        asked = [each for each in question.store.clauses if each.alive] if question else []
+        asked = [each for each in (*question.store.clauses, *question.cases) if each.alive] if question else []
         copies = [*map(stored, asked)]
-        self._choices = {}
+        self._choices: dict[Horn, Way | Comparison | App | None] = {}
         for clause, copy in zip(asked, copies, strict=True):
             copy.selected, copy.unfolded = clause.selected, clause.unfolded
-            self._choices[copy] = question and question.chosen.get(clause)
+            self._choices[copy] = question.chosen.get(clause) if question else None
         super().__init__(library, copies)
         self.claim, self.facts = claim, [each for each in leaves(claim.conclusion) if isinstance(each, Fact)]
 
@@ -56,6 +56,8 @@ class QueryGuide(Guide):
         choice, ways = self._choices.get(claim), list[Way]()
         if isinstance(choice, App):
             return self.resolving(choice, clause)
+        if isinstance(choice, Comparison):
+            return _splitting(choice)
         if claim.conclusion.head is GOAL and self.claim.premises and not choice:
             conclusion = Conclusion(self.library.prover.saturation, self.claim, claim)
             if conclusion.is_impossible():
@@ -75,8 +77,7 @@ class QueryGuide(Guide):
             return super().first_step(claim, clause)
         if wanted:
             return Step("expand", 0, [list(clause.premises).index(wanted[0])])
-        operator, left, right = undecided[0].operator, *map(_sessions, (undecided[0].left, undecided[0].right))
-        return Step("split", terms=[constraint_of(Comparison("<>" if operator == "=" else operator, left, right))])
+        return _splitting(undecided[0])
 
     def _concluding(self, way: Way, clause: Clause) -> Step:
         premises, found = list(clause.premises), dict(way.found)
@@ -134,6 +135,13 @@ class QueryGuide(Guide):
             )
         for way in ways:
             yield from self._met(needs[1:], way, goal, facts, clause, depth)
+
+
+def _splitting(comparison: Comparison) -> Step:
+    operator = "<>" if comparison.operator == "=" else comparison.operator
+    return Step(
+        "split", terms=[constraint_of(Comparison(operator, _sessions(comparison.left), _sessions(comparison.right)))]
+    )
 
 
 def _sessions(term: Term) -> Term:

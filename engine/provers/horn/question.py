@@ -46,7 +46,9 @@ class Question:
         self._injective = any(fact.injective for fact in facts)
         self._most_expansions = 2 * len(facts)
         self._uses: list[tuple[Fact, App, Horn]] = []
-        self.chosen: dict[Horn, Way | App] = {}  # the way that ended a clause, or the avoided premise that was resolved
+        # The way that ended a clause, the comparison that split it, or the avoided premise that was resolved.
+        self.chosen: dict[Horn, Way | Comparison | App] = {}
+        self.cases: list[Horn] = []  # of those splits
 
     def ask(self, abstraction: Abstraction, phases: list[int]) -> Question:
         claim = self.claim
@@ -108,8 +110,10 @@ class Question:
         elif (wanting := next((way for way in ways if way.wanted), None)) and self._may_expand(clause):
             self.store.push(self._expanded(clause, wanting.wanted[0]), ahead=True)
         elif splits and (undecided := next((way for way in ways if way.open and not way.wanted), None)):
+            self.chosen[clause] = undecided.open[0]
             for case in self._cases(clause, undecided.open[0]):
                 if not self._put_back_lighter(case):
+                    self.cases.append(case)
                     yield from self._examine(case, splits - 1)
         elif avoided and clause.unfolded < MOST_UNFOLDINGS:
             values = clause.conclusion.args[0].mask

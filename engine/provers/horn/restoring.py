@@ -102,7 +102,7 @@ class Restorer:
                 f"the stored clauses do not prove {self.problem.model.queries[each].text}",
             )
         empty = None if isinstance(prover, BiprocessProver) else _finished(Vacuity(prover).examination(query)).requisite
-        return _finished(certifier.proof(query, "", empty))
+        return next(filter(None, certifier.proof(query, "", empty)))
 
     def _saturated(self, certificate: Json, afresh: bool) -> Prover:
         prover, (clauses, loops) = self._prover(certificate), stored_clauses(self.problem, certificate)

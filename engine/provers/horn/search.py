@@ -201,6 +201,8 @@ class _Proving:
         proof = yield from self.agenda.checked(
             certifier.proof(query, f"which derive no violation{method}", examination.requisite), query
         )
-        if proof and self.queries[query].kind == "lemma":
-            self.lemmas[query] = proof
-        yield from (examination.notice, proof._replace(examined=examination.is_complete)) if proof else ()
+        if proof:
+            yield examination.notice
+            self.lemmas |= {query: proof} if self.queries[query].kind == "lemma" else {}
+            self.agenda.settled.add(query)
+            yield proof._replace(examined=examination.is_complete)
