@@ -139,7 +139,8 @@ class Invariant:
         return head.kind is Kind.PREDICATE and not head.hidden and head not in self.problem.model.blocking_predicates
 
     def is_data(self, head: Symbol) -> bool:
-        return head.data and not head.private and head not in self.equations.theory.interpreted
+        theory = self.equations.theory
+        return head.data and not head.private and (head not in theory.interpreted or head in theory.associative)
 
     def _is_summed(self, fact: App) -> bool:
         return bool(self.sums.open) and fact.head in self.knowing

@@ -183,23 +183,19 @@ class Proving:
 
     def _by_solved(self, clause: Clause, step: Step) -> Iterator[Clause]:
         """A solved clause gives the conclusion. What it wants of the attacker beyond the premises is still to show."""
-        invariant, general, is_truthful = (
-            self.invariant,
-            self.invariant.solved[step.number],
-            self.invariant.setting.truthful,
-        )
-        if not is_truthful:
+        invariant, general = self.invariant, self.invariant.solved[step.number]
+        if not invariant.setting.truthful:
             general = general._replace(conclusion=invariant.lifted(general.conclusion, clause.conclusion.head))
-        values, whole = self._embedding(general, clause, step), clause.conclusion.args[0]
+        values, whole = (
+            self._embedding(general, clause, step),
+            general.conclusion.args[0] if general.conclusion.args else None,
+        )
         for premise in (each for each, at in zip(general.premises, step.places, strict=True) if at == WANTED):
+            require(premise.head in invariant.knowing, "only what the attacker knows can be derived on the way")
+            is_field = isinstance(whole, App) and invariant.is_data(whole.head) and premise.args[0] in whole.args
+            is_real = is_field and premise.head is clause.conclusion.head
+            require(is_real or not invariant.setting.truthful, "a derivation passes through what the attacker may lack")
             wanted = self.equations.sums.normal(substitute(premise, values))
-            assert isinstance(wanted, App)
-            require(wanted.head in invariant.knowing, "only what the attacker knows can be derived on the way")
-            is_field = isinstance(whole, App) and invariant.is_data(whole.head) and wanted.args[0] in whole.args
-            is_real = is_field and wanted.head is clause.conclusion.head
-            require(
-                is_real or not is_truthful, "a derivation passes through a message that the attacker may never have"
-            )
             self._require_present([wanted], clause)
             yield clause._replace(conclusion=wanted)
 

@@ -167,11 +167,21 @@ class Guide:
             ]:
                 yield Step("combine", terms=given)
             if self.simplifier.fields(conclusion) is not None:
-                for built in self.library.solved.generalisations(conclusion):
-                    if match(built.conclusion, conclusion, {}) and self.simplifier.fields(built.conclusion) == [
-                        *built.premises
-                    ]:
-                        yield Step("solved", self.library.numbers[built], [WANTED] * len(built.premises))
+                yield from self._built(conclusion)
+
+    def _built(self, data: App) -> Iterator[Step]:
+        """The attacker builds data from its fields, and a longer sequence from its first item and the rest."""
+        for built in self.library.solved.generalisations(data):
+            shape, message = built.conclusion.args[0], data.args[0]
+            if self.simplifier.fields(built.conclusion) == [*built.premises] and built.conclusion.head is data.head:
+                assert isinstance(shape, App) and isinstance(message, App)
+                step = Step("solved", self.library.numbers[built], [WANTED] * len(built.premises))
+                if match(built.conclusion, data, {}):
+                    yield step
+                elif shape.head is message.head and shape.head in self.simplifier.variants.uncompiled:
+                    yield step._replace(
+                        terms=[shape.args[0], message.args[0], shape.args[1], shape.head.of(message.args[1:])]
+                    )
 
     def _matches(self, clause: Clause) -> Iterator[Step]:
         invariant, partners = self.invariant, (dict[Term, int](), dict[Term, int]())
@@ -313,14 +323,12 @@ class Guide:
         if self._budget <= 0 or not match(clause.conclusion, fact, matched):
             return None
         self._budget -= 1
-        present = [
-            each
-            for each in clause.ordered
-            if not self.simplifier.is_bare(each) or any(arg not in matched for arg in each.args)
-        ]
+        present = [each for each in clause.ordered if not self.simplifier.is_bare(each)]
         if not self.simplifier.subsumption.embeds(
             present, clause.premises, clause.constraints, draft.premises, draft.constraints, matched, distinct=False
         ):
+            return None
+        if not matched.keys() >= set(variables(clause.premises)):
             return None
         steps = [self._step("solved", self.library.numbers[clause], clause, matched, draft)._replace(terms=())]
         for premise in (image(each, matched) for each in clause.premises):
