@@ -6,7 +6,7 @@ from collections.abc import Container, Iterator
 
 from elench.engine.kernel.proofs.equations import Equations
 from elench.engine.terms.normal_forms import Sum
-from elench.engine.terms.term import App, Term
+from elench.engine.terms.term import App, Term, Var
 from elench.engine.terms.unify import Pair
 
 
@@ -40,11 +40,11 @@ class Sums:
         )
 
     def is_atom(self, term: Term) -> bool:
-        """Whether no instance of the term is an open sum, or the zero of one."""
+        """Whether no instance of the term is an open sum."""
         sum = self.theory.sum_of(term)
-        if sum is None or sum in self.open:
-            return sum is None and isinstance(term, App) and all(term is not each.zero for each in self.open)
-        return term.ground or (sum.kind == "monoid" and (not sum.zero or any(map(self.is_atom, term.args))))  # type: ignore[union-attr]
+        if isinstance(term, Var) or sum is None or sum in self.open:
+            return isinstance(term, App) and sum is None
+        return term.ground or (sum.kind == "monoid" and (not sum.zero or any(map(self.is_atom, term.args))))
 
     def is_rigid(self, summand: Term) -> bool:
         """Whether no instance of a summand is several: it is an atom, or another operator's sum of atoms."""

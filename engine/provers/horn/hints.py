@@ -14,6 +14,7 @@ from elench.engine.kernel.proofs.facts import (
     DIFFER,
     GOAL,
     ORDER,
+    RAISED,
     RECEIVED,
     SPENT,
     SUBTERM,
@@ -65,7 +66,9 @@ class Library:
             if head.arity == each.head.arity
         ]
         for fact in (
-            each for each in (*secrets, *self.prover.saturation.dormancy.underivable) if each not in self._denied
+            each
+            for each in (*secrets, *self.prover.saturation.dormancy.underivable)
+            if each not in self._denied and each.head is not RAISED
         ):
             self._denied.add(fact)
             denial = stored(self.invariant.instance(Clause({fact: 0}, BAD), {}))
