@@ -147,19 +147,19 @@ class Answering(Applying):
         is_typed = all(each.type in (None, value.type) for each, value in values.items())
         require(is_typed or not self.equations.theory.typed, "a step gives a value of the wrong type")
         values |= dict(zip(universal_variables(self.claim), given, strict=True))
-        times = {fact.at: each for fact, each in zip(self.claim.premises, own, strict=True) if fact.at}
+        times: dict[Term | None, Term] = {
+            fact.at: each for fact, each in zip(self.claim.premises, own, strict=True) if fact.at
+        }
         found: dict[Fact, App | None] = {}
         for fact, at in zip(self.facts, step.places, strict=True):
             if at != UNUSED:
                 premise = found[fact] = None if at == CERTAIN else self._premise(clause, at)
-                if fact.at and fact.at in times:
-                    require(
-                        times[fact.at] is premise and execution(times[fact.at]), "two facts need not hold at one time"
-                    )
+                is_one = premise and premise.head is HAPPENED and times.get(fact.at) is premise
+                require(is_one or fact.at not in times, "two facts need not hold at one time")
                 require(premise or not (fact.at or fact.injective), "a fact that only follows has no time")
                 times |= {fact.at: premise} if fact.at and premise else {}
                 self._injective += [(fact, premise, clause)] if fact.injective and premise else []
-        judging = _Judging(self, clause, [*own, *expanded], len(own), values, times, found)
+        judging = _Judging(self, clause, [*own, *expanded], values, times, found)
         orders = [each for each in self.claim.conditions if each.left.type == TIME and each.operator in ("<", "<=")]
         reversed_orders = (Comparison("<=" if each.operator == "<" else "<", each.right, each.left) for each in orders)
         require(
@@ -217,12 +217,11 @@ class _Judging:
         answering: Answering,
         clause: Clause,
         counted: list[Term],
-        own: int,
         values: Substitution,
-        times: dict[Var, Term],
+        times: dict[Term | None, Term],
         found: dict[Fact, App | None],
     ) -> None:
-        self.answering, self.clause, self.counted, self.own = answering, clause, counted, own
+        self.answering, self.clause, self.counted = answering, clause, counted
         self.values, self.times, self.found = values, times, found
 
     def holds(self, formula: Formula, by: int) -> bool:
@@ -257,11 +256,15 @@ class _Judging:
 
     def _is_ordered(self, comparison: Comparison) -> bool:
         operator = comparison.operator
-        first, second = (self.times.get(side) for side in (comparison.left, comparison.right))  # type: ignore[arg-type]
+        first, second = (self.times.get(side) for side in (comparison.left, comparison.right))
         if not (isinstance(first, App) and isinstance(second, App)):
             return False
         one, other = execution(first), execution(second)
-        if comparison.left is comparison.right or (one and one is other):
+        if (
+            comparison.left is comparison.right
+            or (one and one is other)
+            or (first is second and first.head is HAPPENED)
+        ):
             return operator in ("=", "<=")
         if operator in ("=", "<>"):
             differ = DIFFER(bundled([one]), bundled([other])) if one and other else None
@@ -271,7 +274,7 @@ class _Judging:
                 and self.answering.invariant.constraints.entails(self.clause.constraints, differ)
             )
         # Marks tell when a fact first held. A query's own premise may be taken later, unless it is one execution.
-        if first is second or second not in self.counted or (first in self.counted and not one):
+        if first is second or second not in self.counted or (first in self.counted and first.head is not HAPPENED):
             return False
         return bool(
             self.clause.premises.get(first, 0)

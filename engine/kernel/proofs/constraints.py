@@ -9,8 +9,17 @@ from collections.abc import Iterator
 from functools import cache
 from itertools import product
 
-from elench.engine.kernel.proofs.equations import Equations
-from elench.engine.kernel.proofs.facts import ANY, DIFFER, NO_MORE, NO_NUMBER, SUBTERM, bundled, instantiation
+from elench.engine.kernel.proofs.equations import Equations, replaced
+from elench.engine.kernel.proofs.facts import (
+    ANY,
+    DIFFER,
+    NO_MORE,
+    NO_NUMBER,
+    SUBTERM,
+    arguments,
+    bundled,
+    instantiation,
+)
 from elench.engine.kernel.proofs.unification import Given
 from elench.engine.terms.term import EQUAL, ZERO, App, Kind, Term, Var, offset_of, plus, variables
 
@@ -68,8 +77,12 @@ class Constraints:
         )
 
     def _refuted_in(self, facts: tuple[App, ...], case: Given) -> bool:
-        image = instantiation(case.bindings, (*facts, *case.assumed))
-        return self.refuted(tuple(map(image, (*facts, *case.assumed))))
+        """An equation that the case has put off still lets one of its sides stand for the other."""
+        image, normal = instantiation(case.bindings, (*facts, *case.assumed)), self.equations.sums.normal
+        facts = tuple(map(image, (*facts, *case.assumed)))
+        sides = (map(normal, each.args[::order]) for each in facts if each.head is EQUAL for order in (1, -1))
+        others = (arguments(replaced(normal(bundled(facts)), {one: other})) for one, other in sides)
+        return self.refuted(facts) or any(map(self.refuted, others))
 
     def _refuted(self, facts: tuple[App, ...]) -> bool:
         differs = tuple(fact for fact in facts if fact.head is DIFFER)

@@ -91,14 +91,14 @@ class Equations:
                 (after, values | {part: result})
                 for before, values in cases
                 for plain in [
-                    part.head.of(tuple(resolved(_replaced(arg, values), before.bindings) for arg in part.args))
+                    part.head.of(tuple(resolved(replaced(arg, values), before.bindings) for arg in part.args))
                 ]
                 for after, result in self._applied(plain, before, rigid, depth, rewriting)
                 if not (rewriting and self.is_reducible(resolved(result, after.bindings)))
             ]
             if len(cases) > MOST_VARIANTS or depth > DEEPEST:
                 raise Undecided("a clause has too many variants under the equations")
-        return [(case, [_replaced(term, values) for term in terms]) for case, values in cases]
+        return [(case, [replaced(term, values) for term in terms]) for case, values in cases]
 
     def _applied(
         self, plain: App, given: Given, rigid: Container[Term], depth: int, rewriting: bool
@@ -141,7 +141,7 @@ class Equations:
             for rule in self.theory.permutations.get(term.head, ()):
                 left, right = self._untyped(bundled(rule)).args
                 values: dict[Term, Term] = {}
-                if match(left, term, values) and self._precedes(_replaced(right, values), term):
+                if match(left, term, values) and self._precedes(replaced(right, values), term):
                     return True
         return any(map(self.is_reducible, term.args))
 
@@ -165,10 +165,10 @@ def _without_types(term: App) -> App:
     return term.head.of(tuple(substitute(arg, names) for arg in term.args))
 
 
-def _replaced(term: Term, values: dict[Term, Term]) -> Term:
+def replaced(term: Term, values: dict[Term, Term]) -> Term:
     """The term with some of its subterms replaced. `values` also keeps what was made of the others."""
     if term not in values:
         values[term] = (
-            term if isinstance(term, Var) else term.head.of(tuple([_replaced(arg, values) for arg in term.args]))
+            term if isinstance(term, Var) else term.head.of(tuple([replaced(arg, values) for arg in term.args]))
         )
     return values[term]

@@ -53,29 +53,18 @@ class Sums:
     def subtractions(self, message: Term, atom: Term, generator: Term) -> Iterator[tuple[list[Pair], Term]]:
         """Each way for a combination that gives the message to take `atom` from the generator, and what is left.
 
-        For a sum other than its own, the whole message is one summand.
+        Where the generator is another operator's sum, the whole message is one summand of it.
         """
-        own = self.sum_of(message)
-        for sum in self.open:
-            if sum is (own or self.open[0]) or sum is self.sum_of(generator) or not self.is_rigid(generator):
-                wanted = atom if sum is own else message
-                times = self.theory.coefficients(message, sum)[wanted]
-                for part, its in self.theory.coefficients(generator, sum).items():
-                    pairs, signs = [(part, wanted)], [-1 if times * its > 0 else 1]
-                    if not self.is_rigid(part):  # it holds the atom beside some rest, with either sign
-                        is_variable = not isinstance(part, App) and sum.operator.type == (
-                            part.type or sum.operator.type
-                        )
-                        pairs = [(part, sum.operator(wanted, part.renamed()))] if is_variable else []  # type: ignore[union-attr]
-                        signs = [1] if sum.kind == "xor" else [1, -1]
-                    for sign in signs:
-                        yield (
-                            pairs,
-                            self.theory.total(
-                                self.theory.coefficients(generator, sum, sign, self.theory.coefficients(message, sum)),
-                                sum,
-                            ),
-                        )
+        own, coefficients = self.sum_of(message), self.theory.coefficients
+        sum = self.sum_of(generator) or own or self.open[0]
+        wanted = atom if sum is own else message
+        times = coefficients(message, sum)[wanted]
+        for part, its in coefficients(generator, sum).items():
+            pairs, signs = [(part, wanted)], [-1 if times * its > 0 else 1]
+            if not self.is_rigid(part):  # it holds the atom beside some rest, with either sign
+                pairs, signs = [(part, sum.operator(wanted, Var("rest")))], [1] if sum.kind == "xor" else [1, -1]
+            for sign in signs:
+                yield pairs, self.theory.total(coefficients(generator, sum, sign, coefficients(message, sum)), sum)
 
     def isolations(self, generator: Term) -> Iterator[Pair]:
         """Among several sums: each summand of a generator, with what the attacker must add to be left with it."""

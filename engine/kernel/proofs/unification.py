@@ -74,6 +74,8 @@ class Unification:
             cases: list[list[Pair]] | None = None
             if (left, right) != pair:
                 cases = [[(left, right)]]
+            elif left.ground and right.ground and not self.opaque:
+                return
             elif sum and sum.kind != "monoid":
                 cases = self._linear(left, right, sum, rigid)
             elif self.theory.interpreted and not (self.opaque or rigid) and any(map(self._may_change, pair)):
