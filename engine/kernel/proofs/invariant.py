@@ -171,8 +171,16 @@ class Invariant:
 
     def giver(self, fact: App, premises: Premises) -> App | None:
         """A premise that states the fact, in its own phase or an earlier one."""
-        candidates = (head.of(fact.args[: head.arity]) for head in reversed(self.earlier.get(fact.head, [fact.head])))
-        return next((each for each in candidates if each in premises and self.lifted(each, fact.head) is fact), None)
+        for head in self.earlier.get(fact.head, [fact.head])[::-1]:
+            if (premise := head.of(fact.args[: head.arity])) in premises and self.lifted(premise, fact.head) is fact:
+                return premise
+        return None
+
+    def is_given(self, fact: App, clause: Clause) -> bool:
+        """Whether the fact is among the clause's premises, or the attacker has it from the start."""
+        if fact.head in self.knowing and fact.args[0] is fact.args[-1] and self.is_plain(fact.args[0], clause):
+            return True
+        return self.is_derived(fact.head) and self.giver(fact, clause.premises) is not None
 
     def unifiers(self, pairs: list[tuple[Term, Term]]) -> list[Substitution]:
         """Unifiers that cover all the instances in normal form. An equation that is put off is left out."""

@@ -94,14 +94,16 @@ class Proving:
             require(user not in reached, "a claim leans on itself, with premises that may weigh more")
 
     def _discharge(self, root: Clause, origin: int | None) -> Iterator[None]:
-        pending = [(root, False)]
+        pending = [(self.invariant.tidied(root), False)]
         while pending:
-            untidy, self.is_lighter = pending.pop()
-            if clause := self.invariant.tidied(untidy):
-                self.origin = origin
-                step = self.guide.step(clause, origin, self.is_lighter)
+            clause, self.is_lighter = pending.pop()
+            if clause and not self.invariant.is_given(clause.conclusion, clause):
+                self.origin, step = origin, self.guide.step(clause, origin, self.is_lighter)
                 require(step.rule.isalpha() and hasattr(self, f"_by_{step.rule}"), f"there is no rule {step.rule!r}")
-                pending += [(each, self.is_lighter) for each in getattr(self, f"_by_{step.rule}")(clause, step)][::-1]
+                cases = ((each, self.is_lighter) for each in getattr(self, f"_by_{step.rule}")(clause, step))
+                pending += [
+                    (each if step.rule == "solved" else self.invariant.tidied(each), flag) for each, flag in cases
+                ][::-1]
                 yield
 
     # What the rules share
@@ -161,25 +163,10 @@ class Proving:
             )  # type: ignore[arg-type]
         return values
 
-    def _is_given(self, fact: App, clause: Clause) -> bool:
-        is_plain = (
-            fact.head in self.invariant.knowing
-            and fact.args[0] is fact.args[-1]
-            and self.invariant.is_plain(fact.args[0], clause)
-        )
-        return is_plain or (
-            self.invariant.is_derived(fact.head) and self.invariant.giver(fact, clause.premises) is not None
-        )
-
     def _equated(self, clause: Clause, one: Term, other: Term) -> list[Clause]:
         return [self.invariant.instance(clause, each) for each in self.invariant.unifiers([(one, other)])]
 
     # Rules that end an obligation
-
-    def _by_given(self, clause: Clause, step: Step) -> list[Clause]:
-        """The conclusion is a premise, or the attacker has it from the start."""
-        require(self._is_given(clause.conclusion, clause), "a conclusion is not among its premises")
-        return []
 
     def _by_solved(self, clause: Clause, step: Step) -> Iterator[Clause]:
         """A solved clause gives the conclusion. What it wants of the attacker beyond the premises is still to show."""
@@ -196,7 +183,7 @@ class Proving:
             is_real = is_field and premise.head is clause.conclusion.head
             require(is_real or not invariant.setting.truthful, "a derivation passes through what the attacker may lack")
             wanted = self.equations.sums.normal(substitute(premise, values))
-            self._require_present([wanted], clause)
+            self._require_present([wanted] if step.terms or not all(map(values.get, premise.args)) else (), clause)
             yield clause._replace(conclusion=wanted)
 
     def _by_claim(self, clause: Clause, step: Step) -> list[Clause]:
@@ -308,7 +295,8 @@ class Proving:
         """The attacker adds the summands that it has to the rest of the conclusion."""
         knows = clause.conclusion.head
         require(
-            knows in self.invariant.knowing and all(self._is_given(knows(each), clause) for each in step.terms),
+            knows in self.invariant.knowing
+            and all(self.invariant.is_given(knows(each), clause) for each in step.terms),
             "a summand is not given",
         )
         return [clause._replace(conclusion=knows(self.sums.without(clause.conclusion.args[0], step.terms)))]

@@ -126,8 +126,6 @@ class Guide:
             for denial in self.library.denials(fact):
                 if self._may_use(denial):
                     return Step("claim", self._number(denial), [at])
-        if self._is_given(clause.conclusion, clause):
-            return Step("given")
         known = tuple(each for each in clause.constraints if each.head is not SUBTERM)
         solved = self.simplifier.constraining.solve(known) if known else None
         draft = Draft(clause.premises, clause.conclusion, solved.facts if solved else known)
@@ -143,16 +141,6 @@ class Guide:
 
     # Simplification
 
-    def _is_given(self, fact: App, clause: Clause | Draft) -> bool:
-        invariant, message = self.invariant, fact.args[:1]
-        if (
-            fact.head in invariant.knowing
-            and message == fact.args[-1:]
-            and invariant.is_plain(*message, Clause(*clause[:3]))
-        ):
-            return True
-        return invariant.is_derived(fact.head) and invariant.giver(fact, clause.premises) is not None
-
     def _simplifications(self, clause: Clause, draft: Draft, equal: list[tuple[Term, Term]]) -> Iterator[Step]:
         invariant, sums, conclusion = self.invariant, self.simplifier.sums, clause.conclusion
         yield from (Step("same", terms=pair) for pair in _same(clause) if {} not in invariant.unifiers([pair]))
@@ -166,7 +154,9 @@ class Guide:
             )
         if conclusion.head in invariant.knowing:
             if given := [
-                each for each in sums.summands(conclusion.args[0]) if self._is_given(conclusion.head(each), clause)
+                each
+                for each in sums.summands(conclusion.args[0])
+                if self.invariant.is_given(conclusion.head(each), clause)
             ]:
                 yield Step("combine", terms=given)
             if self.simplifier.fields(conclusion) is not None:
@@ -302,8 +292,8 @@ class Guide:
         return self._planned.pop() if self._planned else None
 
     def _derivation(self, fact: App, draft: Draft, known: dict[App, list[Step] | None]) -> list[Step] | None:
-        if self._is_given(fact, draft):
-            return [Step("given")]
+        if self.invariant.is_given(fact, Clause(*draft[:3])):
+            return []
         if fact not in known:
             known[fact] = None
             forms = (
