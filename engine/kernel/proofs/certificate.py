@@ -11,13 +11,15 @@ import json
 import zlib
 from base64 import b64decode
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
+from typing import Any
 
 from elench.engine.fields import Json
 from elench.engine.kernel.proofs import facts
-from elench.engine.kernel.proofs.facts import Clause
-from elench.engine.kernel.proofs.rules import Step, require
+from elench.engine.kernel.proofs.facts import Clause, require
+from elench.engine.kernel.proofs.invariant import Invariant
+from elench.engine.kernel.proofs.obligations import Step
 from elench.engine.kernel.proofs.saturation import Check
 from elench.engine.kernel.proofs.theorem import Theorem
 from elench.engine.kernel.proofs.translation import Setting
@@ -83,14 +85,15 @@ class Reader:
         return body, terms
 
     def setting(self, written: Json) -> Setting:
-        events = (frozenset(map(self.symbol, written[name])) for name in ("raised", "recorded", "counted"))
-        raised, recorded, counted = events
-        flags = {name: bool(written[name]) for name in ("precise", "relayed", "truthful")}
-        partners: dict[object, list[int]] = {
-            place[0] if len(place) == 1 else tuple(self.nodes[at] for at in place): order
-            for place, order in written["partners"]
-        }
-        return Setting(raised, recorded, counted, partners=partners, joined=frozenset(written["joined"]), **flags)  # type: ignore[arg-type]
+        raised, recorded, counted = (frozenset(map(self.symbol, written[name])) for name in Setting._fields[:3])
+        precise, relayed, truthful = (bool(written[name]) for name in Setting._fields[3:6])
+        places = (
+            place[0] if len(place) == 1 else tuple(self.nodes[at] for at in place) for place, _ in written["partners"]
+        )
+        partners = dict(zip(places, (order for _, order in written["partners"]), strict=True))
+        return Setting(
+            raised, recorded, counted, precise, relayed, truthful, frozenset(), partners, frozenset(written["joined"])
+        )
 
 
 def _type(stored: object) -> str | None:
@@ -113,17 +116,16 @@ class Script:
 
     def __init__(self, reader: Reader, packed: str) -> None:
         body, self._terms = reader.unpacked(packed)
-        self._steps, self.claims = iter(body["steps"]), list[Clause]()
+        self._steps: Iterator[Any] = iter(body["steps"])
+        self.claims: list[Clause] = []
         for premises, marks, conclusion, constraints in body["claims"]:
             marked = dict(zip(facts_at(premises, self._terms), (abs(int(mark)) for mark in marks), strict=True))
-            self.claims.append(
-                Clause(marked, *facts_at([conclusion], self._terms), tuple(facts_at(constraints, self._terms)))
-            )  # type: ignore[call-arg,arg-type]
+            first, *others = facts_at([conclusion, *constraints], self._terms)
+            self.claims.append(Clause(marked, first, tuple(others)))
 
     def step(self, clause: Clause, origin: int | None, is_lighter: bool) -> Step:
-        written = next(self._steps, None)
-        require(written, "the steps end before the proof does")
-        rule, number, places, terms = written
+        rule, number, places, terms = next(self._steps, ("", 0, (), ()))
+        require(rule, "the steps end before the proof does")
         return Step(rule, number, places, [self._terms[at] for at in terms])
 
 
@@ -137,7 +139,8 @@ class Checker:
     def theorem(self, query: int, certificate: Json) -> Theorem:
         """Raises `Rejected` if the certificate does not hold, and `Undecided` for want of a rule."""
         theorems: dict[int, Theorem] = {}
-        for each in (*certificate["lemmas"], {"query": query, "certificate": certificate}):
+        parts: list[Json] = [*certificate["lemmas"], {"query": query, "certificate": certificate}]
+        for each in parts:
             own = each["certificate"] | {"lemmas": []}
             lemmas = tuple(theorems[at] for at in own["approach"]["lemmas"])
             theorems[each["query"]] = self._theorem(each["query"], json.dumps(own), lemmas)
@@ -159,6 +162,8 @@ class Checker:
     def _cover(self, text: str, lemmas: tuple[Theorem, ...]) -> Check:
         query, inductive, setting, solved, steps = json.loads(text)
         reader = Reader(self.problem, query)
-        check = Check(self.problem, query, reader.setting(setting), Script(reader, solved).claims, lemmas, inductive)
+        claim = self.problem.model.queries[query].claim
+        invariant = Invariant(self.problem, claim, reader.setting(setting), Script(reader, solved).claims)
+        check = Check(invariant, lemmas, inductive)
         deque(check.cover(Script(reader, steps)), 0)
         return check

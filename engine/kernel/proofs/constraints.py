@@ -45,8 +45,8 @@ class Constraints:
         left, right = (self.theory.normal(self._opened(side)) for side in differ.args)
         if left is right or self._opened(differ) is differ:
             return left is right
-        # It is never empty, since the unifier would take that for leave to bind any variable.
-        rigid = {differ, *variables([differ])}
+        # With the fact itself it is never empty, which is how the unifier knows to be exact.
+        rigid: set[Term] = {differ, *variables([differ])}
         return any(not case.assumed for case in self.equations.equal([(right, left)], Given({}), rigid))
 
     def negations(self, fact: App) -> Iterator[Given]:

@@ -23,7 +23,7 @@ MOST_VARIANTS = 20_000
 
 
 class Equations:
-    """`loose` solves equations between any terms, and puts off those that need variants. `exact` is for normal forms."""
+    """`loose` solves equations between any terms, and puts off those that need variants. `exact` takes normal forms."""
 
     def __init__(self, problem: Problem) -> None:
         self.theory = theory = problem.theory

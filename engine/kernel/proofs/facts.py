@@ -11,6 +11,7 @@ from functools import cache
 from itertools import count
 from typing import NamedTuple, TypeAlias, TypeVar, cast
 
+from elench.engine.kernel.schedule import Rejected
 from elench.engine.language.model import process as pi
 from elench.engine.language.model.query import Comparison
 from elench.engine.terms.normal_forms import Undecided
@@ -76,6 +77,33 @@ class Clause(NamedTuple):
     conclusion: App
     constraints: tuple[App, ...] = ()
 
+    def terms(self) -> tuple[App, ...]:
+        return self.conclusion, *self.premises, *self.constraints
+
+    def adding(self, facts: Iterable[Term], mark: int = 0, constraints: Iterable[App] = ()) -> Clause:
+        """The clause with more premises and constraints. A premise that it has already gains the mark."""
+        premises = dict(self.premises)
+        for fact in map(as_fact, facts):
+            premises[fact] = premises.get(fact, 0) | mark
+        return Clause(premises, self.conclusion, (*self.constraints, *constraints))
+
+    def mapped(self, change: Callable[[Term], Term]) -> Clause:
+        premises: Premises = {}
+        for fact, mark in zip(map(as_fact, map(change, self.premises)), self.premises.values(), strict=True):
+            premises[fact] = premises.get(fact, 0) | mark
+        conclusion, *constraints = (as_fact(change(each)) for each in (self.conclusion, *self.constraints))
+        return Clause(premises, conclusion, tuple(dict.fromkeys(constraints)))
+
+
+def require(condition: object, flaw: str) -> None:
+    if not condition:
+        raise Rejected(flaw)
+
+
+def as_fact(term: Term) -> App:
+    assert isinstance(term, App)
+    return term
+
 
 @cache
 def bundle(arity: int) -> Symbol:
@@ -88,8 +116,7 @@ def bundled(terms: Sequence[Term]) -> App:
 
 
 def arguments(term: Term) -> tuple[Term, ...]:
-    assert isinstance(term, App)
-    return term.args
+    return as_fact(term).args
 
 
 @cache

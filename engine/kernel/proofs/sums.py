@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Container, Iterator
 
 from elench.engine.kernel.proofs.equations import Equations
-from elench.engine.terms.normal_forms import Sum
+from elench.engine.terms.normal_forms import Sum, Undecided
 from elench.engine.terms.term import App, Term, Var
 from elench.engine.terms.unify import Pair
 
@@ -50,7 +50,7 @@ class Sums:
         """Whether no instance of a summand is several: it is an atom, or another operator's sum of atoms."""
         return all(map(self.is_atom, self.summands(summand)))
 
-    def subtractions(self, message: Term, atom: Term, generator: Term) -> Iterator[tuple[list[Pair], Term]]:
+    def subtractions(self, message: Term, atom: Term, generator: Term) -> Iterator[tuple[Pair, Term]]:
         """Each way for a combination that gives the message to take `atom` from the generator, and what is left.
 
         Where the generator is another operator's sum, the whole message is one summand of it.
@@ -60,18 +60,17 @@ class Sums:
         wanted = atom if sum is own else message
         times = coefficients(message, sum)[wanted]
         for part, its in coefficients(generator, sum).items():
-            pairs, signs = [(part, wanted)], [-1 if times * its > 0 else 1]
+            pair, signs = (part, wanted), [-1 if times * its > 0 else 1]
             if not self.is_rigid(part):  # it holds the atom beside some rest, with either sign
-                pairs, signs = [(part, sum.operator(wanted, Var("rest")))], [1] if sum.kind == "xor" else [1, -1]
+                pair, signs = (part, sum.operator(wanted, Var("rest"))), [1] if sum.kind == "xor" else [1, -1]
             for sign in signs:
-                yield pairs, self.theory.total(coefficients(generator, sum, sign, coefficients(message, sum)), sum)
+                yield pair, self.theory.total(coefficients(generator, sum, sign, coefficients(message, sum)), sum)
 
     def isolations(self, generator: Term) -> Iterator[Pair]:
         """Among several sums: each summand of a generator, with what the attacker must add to be left with it."""
-        sum = self.sum_of(generator)
-        for part, times in self.theory.coefficients(generator, sum).items() if sum and len(self.open) > 1 else ():
-            assert sum
-            yield (
-                part,
-                self.theory.total(self.theory.coefficients(generator, sum, -1 if times > 0 else 1, {part: 1}), sum),
-            )
+        if len(self.open) > 1 and not all(map(self.is_rigid, self.summands(generator))):
+            raise Undecided("the kernel has no rule for a message that may nest two sums to any depth")
+        if len(self.open) > 1 and (sum := self.sum_of(generator)):
+            for part, times in self.theory.coefficients(generator, sum).items():
+                rest = self.theory.coefficients(generator, sum, -1 if times > 0 else 1, {part: 1})
+                yield part, self.theory.total(rest, sum)

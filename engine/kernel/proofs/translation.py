@@ -13,6 +13,7 @@ from elench.engine.kernel.evaluate import FAILED
 from elench.engine.kernel.proofs.equations import Equations
 from elench.engine.kernel.proofs.evaluation import Evaluation, Thread
 from elench.engine.kernel.proofs.facts import (
+    BAD,
     HAPPENED,
     RAISED,
     RECEIVED,
@@ -43,7 +44,7 @@ class Setting(NamedTuple):
     The `raised` events get rules, the `recorded` ones are premises of what follows, and the occurrences of the
     `counted` ones are told apart. With `precise`, each input is recorded, and a private output or a barrier waits for
     its partners. With `relayed`, a message on a public channel goes through the attacker. With `truthful`, only what
-    the attacker really knows counts as known. A `probed` node has a rule for being reached.
+    the attacker really knows counts as known. To reach a `probed` node gives `bad`.
 
     In two worlds, `partners` has the thread of the second side for each of the first, at a fork or at a barrier. After
     a `joined` barrier a thread keeps the past of all the others, and otherwise only its partner's.
@@ -84,9 +85,7 @@ class Translation:
         while pending:
             given, thread, premises = pending.pop()
             if thread.node in self.setting.probed:
-                yield Rule(
-                    premises, RAISED(occurrence_symbol(thread.node)(), SOMEWHERE), given, thread.node.position.line
-                )
+                yield Rule(premises, BAD, given, thread.node.position.line)
             for case, result, assumed in () if self._is_idle(thread.node) else self._steps(thread, given):
                 if isinstance(result, Thread):
                     pending.append((case, result, premises + assumed))

@@ -21,7 +21,8 @@ from elench.engine.kernel.proofs.facts import (
     bundle,
     occurrence_symbol,
 )
-from elench.engine.kernel.proofs.rules import Step
+from elench.engine.kernel.proofs.invariant import Invariant
+from elench.engine.kernel.proofs.obligations import Step
 from elench.engine.kernel.proofs.saturation import Check
 from elench.engine.kernel.proofs.translation import Setting
 from elench.engine.kernel.schedule import Rejected
@@ -44,10 +45,11 @@ class Certifier:
         self.questions: dict[int, Question] = {}  # as the prover answered them
         self._reader, self._guides = Reader(prover.problem, prover.approach.queries[0]), dict[str, Guide]()
         self._parts: dict[str, str] = {}
-        self._covering, self._flaw, self._is_busy = self._covered(), None, False
+        self._covering = self._covered()
+        self._flaw: Exception | None = None
 
     def proof(self, query: int, claim: str, empty: int | None = None) -> Iterator[Proof | None]:
-        """Ends with the proof of a query that the prover has answered. Raises `Rejected` or `Undecided` as the kernel does."""
+        """Ends with the proof of a query that the prover has answered, unless the kernel raises."""
         try:
             for _ in self._covering:
                 yield None
@@ -78,7 +80,8 @@ class Certifier:
             Clause(*stored(each, 0).draft()[:3]) for each in kept if not each.selected and not self._is_built_in(each)
         ]
         setting, theorems = self._setting(), [each.theorem for each in self.lemmas if each.theorem]
-        self.check = Check(prover.problem, approach.queries[0], setting, solved, theorems, approach.inductive)
+        claim = prover.problem.model.queries[approach.queries[0]].claim
+        self.check = Check(Invariant(prover.problem, claim, setting, solved), theorems, approach.inductive)
         self.library = Library(prover, self.check.invariant)
         unsolved = [
             each

@@ -19,10 +19,11 @@ from elench.engine.kernel.proofs.facts import (
     SPENT,
     SUBTERM,
     Clause,
+    as_fact,
     bundled,
 )
 from elench.engine.kernel.proofs.invariant import Invariant
-from elench.engine.kernel.proofs.rules import WANTED, Step
+from elench.engine.kernel.proofs.obligations import WANTED, Step
 from elench.engine.kernel.schedule import Rejected
 from elench.engine.provers.horn.clause import Draft, Horn
 from elench.engine.provers.horn.index import Index
@@ -86,7 +87,7 @@ class Library:
 
 
 class Guide:
-    """The guide for one part of a proof. `unsolved` are the prover's clauses, which become claims once they are used."""
+    """The guide for one part of a proof. The prover's `unsolved` clauses become claims once they are used."""
 
     def __init__(self, library: Library, unsolved: Iterable[Horn]) -> None:
         self.library, self.invariant, self.simplifier = library, library.invariant, library.simplifier
@@ -184,7 +185,7 @@ class Guide:
                 first = partners[side].setdefault(one, at)
                 is_data = (
                     isinstance(one, App)
-                    and invariant.is_data(one.head)
+                    and invariant.is_data(one)
                     and not (isinstance(other, App) and other.head is one.head)
                 )
                 is_typed = (
@@ -209,7 +210,7 @@ class Guide:
         places = [[*draft.premises, draft.conclusion].index(fact) for fact in split.used]
         if split.lemma.number is None:
             like = split.lemma.premises[0].args[0]
-            return Step("keep", 0, places, [like.head.of(split.used[0].args)])  # type: ignore[union-attr]
+            return Step("keep", 0, places, [as_fact(like).head.of(split.used[0].args)])
         return Step("lemma", split.lemma.number, places)
 
     def _eliminated(self, draft: Draft) -> Step | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 
 from elench.engine.kernel.proofs.answers import CERTAIN, UNUSED, exact_rules
@@ -17,7 +18,7 @@ from elench.engine.kernel.proofs.facts import (
     constraint_of,
 )
 from elench.engine.kernel.proofs.lemmas import held
-from elench.engine.kernel.proofs.rules import Step
+from elench.engine.kernel.proofs.obligations import Step
 from elench.engine.kernel.schedule import Rejected
 from elench.engine.language.model.query import Comparison, Correspondence, Fact, leaves, terms_of
 from elench.engine.provers.horn.clause import Horn
@@ -96,29 +97,22 @@ class QueryGuide(Guide):
         """The attacker's function, or the predicate's clause, by which a fact follows from those."""
         theory = self.invariant.equations.theory
         for number, rule in enumerate(exact_rules(self.invariant, fact.head) if depth else ()):
-            names = renaming([rule.conclusion, *rule.premises, *rule.constraints])
-            needs = sorted(
-                (substitute(each, names) for each in (*rule.premises, *rule.constraints)),
-                key=lambda each: (each.head in CONSTRAINTS, -each.size),
-            )  # type: ignore[union-attr]
-            for start in Matcher(theory).matches([substitute(rule.conclusion, names)], [fact], {}):
+            names = renaming(rule.terms())
+            apart = rule.mapped(partial(substitute, values=names))
+            needs = [*sorted(apart.premises, key=lambda each: -each.size), *apart.constraints]
+            for start in Matcher(theory).matches([apart.conclusion], [fact], {}):
                 for values in self._met(needs, start, fact, facts, clause, depth - 1):
-                    return Step(
-                        "certain",
-                        number,
-                        (),
-                        [term for key, name in names.items() if name in values for term in (key, values[name])],
-                    )  # type: ignore[index]
+                    terms = [term for key, name in names.items() for term in (key, substitute(name, values))]
+                    return Step("certain", number, (), terms)
         return None
 
     def _met(
-        self, needs: list[Term], values: Substitution, goal: App, facts: list[Term], clause: Clause, depth: int
+        self, needs: list[App], values: Substitution, goal: App, facts: list[Term], clause: Clause, depth: int
     ) -> Iterator[Substitution]:
         if not needs:
             yield values
             return
         invariant, theory, need = self.invariant, self.invariant.equations.theory, needs[0]
-        assert isinstance(need, App)
         ways: Iterator[Substitution] | list[Substitution] = []
         lifted = [invariant.lifted(each, need.head) for each in facts if isinstance(each, App)]
         if not values.keys() >= set(variables([need])):

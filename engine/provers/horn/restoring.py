@@ -1,7 +1,8 @@
 """Restore a prover from a certificate, to work out hints that the certificate lacks. The kernel then checks them.
 
-A certificate of an earlier `CALCULUS` has the saturated clauses and no steps. Those of the first, which is not recorded,
-need not be closed under today's rules even where the claim is true; the model is then saturated again, within a limit.
+A certificate of an earlier `CALCULUS` has the saturated clauses and no steps. Those of the first, which is not
+recorded, need not be closed under today's rules even where the claim is true. The model is then saturated again,
+within a limit.
 """
 
 from __future__ import annotations
@@ -12,8 +13,7 @@ from typing import TypeVar
 
 from elench.engine.fields import Json
 from elench.engine.kernel.proofs.certificate import CALCULUS, Reader, Script, facts_at
-from elench.engine.kernel.proofs.facts import BAD, FUEL, one_more_spent
-from elench.engine.kernel.proofs.rules import require
+from elench.engine.kernel.proofs.facts import BAD, FUEL, one_more_spent, require
 from elench.engine.kernel.proofs.theorem import Theorem
 from elench.engine.kernel.schedule import Rejected
 from elench.engine.language.model.query import Correspondence

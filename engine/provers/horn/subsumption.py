@@ -183,7 +183,7 @@ class Subsumption:
             for values in ways(0, start, frozenset()):
                 matched: Matched = dict(values.items())
                 if all(self._follows(apart[each], specific.constraints, matched) for each in general.constraints):
-                    parts = (*variables(general.terms()), *general.ordered, general.conclusion)
+                    parts: list[Term] = [*variables(general.terms()), *general.terms()]
                     return {each: self.variants.kept.normal(image(renamed_apart(each), matched)) for each in parts}
         return None
 

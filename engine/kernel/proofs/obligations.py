@@ -1,0 +1,186 @@
+"""The discharge of *obligations*: clauses whose conclusions must be shown derivable wherever their premises are.
+
+A guide names the rule for each obligation, and the kernel computes those that replace it, so none can be left out. An
+obligation may end in a *claim*, which is a clause that then becomes an obligation itself. Claims may so lean on one
+another in a circle, provided that the premises weigh less each time round. `docs/kernel.md` has each rule's argument.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from graphlib import CycleError, TopologicalSorter
+from typing import NamedTuple, Protocol
+
+from elench.engine.kernel.proofs.facts import (
+    ANY,
+    BAD,
+    ORDER,
+    RAISED,
+    SPENT,
+    UNBOUNDED,
+    Clause,
+    arguments,
+    as_fact,
+    match,
+    require,
+)
+from elench.engine.kernel.proofs.invariant import Invariant
+from elench.engine.terms.term import (
+    App,
+    Kind,
+    Substitution,
+    Term,
+    Var,
+    substitute,
+    subterms,
+)
+
+WANTED = -1  # the place of a premise that is not there, and becomes an obligation of its own
+
+
+class Step(NamedTuple):
+    """A rule with its hints: the number of a clause or lemma, the `places` of some premises, and some terms.
+
+    Where a clause is matched, there is a place for each of its premises, which gives the substitution. Under sums it
+    does not, and `terms` then has each variable followed by its value.
+    """
+
+    rule: str
+    number: int = 0
+    places: Sequence[int] = ()
+    terms: Sequence[Term] = ()
+
+
+class Guide(Protocol):
+    """The source of hints, which is not trusted. It may add to its claims as it goes."""
+
+    claims: list[Clause]
+
+    def step(self, clause: Clause, origin: int | None, is_lighter: bool) -> Step:
+        """The step for an obligation, which arose from the claim `origin` or else from the model."""
+
+
+class Discharging:
+    """One proof, with claims of its own. The obligation in hand is for the claim `origin`, and perhaps `is_lighter`.
+
+    A rule is a method `_by_NAME`, which gives the obligations that replace the one in hand.
+    """
+
+    def __init__(self, invariant: Invariant, guide: Guide) -> None:
+        self.invariant, self.guide, self.equations, self.sums = invariant, guide, invariant.equations, invariant.sums
+        self.origin: int | None = None
+        self.is_lighter = False
+        self._claims: dict[int, Clause] = {}
+        self._unproved: list[int] = []
+        self._uses: dict[int | None, set[int]] = {}  # the claims in which each one's proof ends
+        self._level: dict[int, set[int]] = {}  # those of them that may weigh as much
+        self._heavier: set[tuple[int, int]] = set()  # or more
+
+    def cover(self, clauses: Iterable[Clause]) -> Iterator[None]:
+        """Discharge the obligations, and the claims that they use. It yields after each step, to share out the time."""
+        for clause in clauses:
+            yield from self._discharge(clause, None)
+        for number in self._unproved:
+            yield from self._discharge(self.invariant.instance(self._claims[number], {}), number)
+        try:
+            TopologicalSorter(self._level).prepare()
+        except CycleError:
+            require(False, "some claims lean on one another in a circle, with no loss of weight")
+        for user, used in self._heavier:
+            reached = [used]
+            for each in reached:
+                reached += self._uses.get(each, set()).difference(reached)
+            require(user not in reached, "a claim leans on itself, with premises that may weigh more")
+
+    def _discharge(self, root: Clause, origin: int | None) -> Iterator[None]:
+        pending = [(self.invariant.tidied(root), False)]
+        while pending:
+            clause, self.is_lighter = pending.pop()
+            if clause and not self.invariant.is_given(clause.conclusion, clause):
+                self.origin, step, cases = origin, self.guide.step(clause, origin, self.is_lighter), []
+                for each in getattr(self, f"_by_{step.rule}")(clause, step):
+                    is_tidy = each.premises is clause.premises and each.constraints is clause.constraints
+                    cases.append((each if is_tidy else self.invariant.tidied(each), self.is_lighter))
+                pending += reversed(cases)
+                yield
+
+    def _premise(self, clause: Clause, place: int) -> App:
+        return list(clause.premises)[place]
+
+    def _require_present(self, terms: Iterable[Term], clause: Clause, normal: bool = True) -> None:
+        """A term that a hint brings in must hold no name that might not exist. One for a fact must also be `normal`."""
+        heads, parts = (
+            self.equations.rewritten if normal else (),
+            (each for each in subterms(terms) if isinstance(each, App)),
+        )
+        doubtful = {
+            each for each in parts if each.head.kind is Kind.FRESH or each.head.tag == ANY or each.head in heads
+        }
+        if doubtful:
+            require(doubtful <= set(subterms([clause.conclusion, *clause.premises])), "a step makes up a term")
+
+    def _values(self, pairs: Iterable[tuple[Term, Term]], clause: Clause) -> Substitution:
+        """The values that a hint gives to some variables."""
+        values = {key: value for key, value in pairs if isinstance(key, Var)}
+        is_typed = all(key.type in (None, value.type) for key, value in values.items())
+        require(is_typed or not self.equations.theory.typed, "a step gives a value of the wrong type")
+        self._require_present(values.values(), clause, normal=False)
+        return values
+
+    def _require_constraints(self, constraints: Iterable[App], values: Substitution, clause: Clause) -> None:
+        for each in (substitute(each, values) for each in constraints):
+            require(self.invariant.constraints.entails(clause.constraints, each), "a constraint does not follow")
+
+    def _embedding(self, general: Clause, clause: Clause, step: Step) -> Substitution:
+        """The substitution under which `general` has the clause's conclusion, those premises, and true constraints."""
+        facts, lifted, normal = list(clause.premises), self.invariant.lifted, self.equations.sums.normal
+        placed = zip(general.premises, step.places, strict=True)
+        pairs = [(each, lifted(facts[at], each.head)) for each, at in placed if at != WANTED]
+        pairs += [(general.conclusion, clause.conclusion)] * (general.conclusion is not BAD)
+        if step.terms:
+            values = self._values(zip(step.terms[::2], step.terms[1::2], strict=True), clause)
+            self._require_present((normal(substitute(part, values)) for part in subterms(dict(pairs))), clause)
+            is_instance = all(normal(substitute(pattern, values)) is fact for pattern, fact in pairs)
+        else:
+            matched: dict[Term, Term] = {}
+            is_instance = all(match(pattern, fact, matched) for pattern, fact in pairs)
+            values = {key: value for key, value in matched.items() if isinstance(key, Var)}
+        require(is_instance, "a clause does not subsume the one that it is named for")
+        self._require_constraints(general.constraints, values, clause)
+        return values
+
+    def _by_solved(self, clause: Clause, step: Step) -> Iterator[Clause]:
+        """A solved clause gives the conclusion. What it wants of the attacker beyond the premises is still to show."""
+        invariant, general = self.invariant, self.invariant.solved[step.number]
+        if not invariant.setting.truthful:
+            general = general._replace(conclusion=invariant.lifted(general.conclusion, clause.conclusion.head))
+        values, whole = self._embedding(general, clause, step), general.conclusion
+        for premise in (each for each, at in zip(general.premises, step.places, strict=True) if at == WANTED):
+            require(premise.head in invariant.knowing, "only what the attacker knows can be derived on the way")
+            is_real = premise.head is whole.head and invariant.is_data(whole.args[0])
+            is_real = is_real and premise.args[0] in arguments(whole.args[0])
+            require(is_real or not invariant.setting.truthful, "a derivation passes through what the attacker may lack")
+            wanted = as_fact(self.equations.sums.normal(substitute(premise, values)))
+            self._require_present([wanted] if step.terms or not values.keys() >= set(premise.args) else (), clause)
+            yield clause._replace(conclusion=wanted)
+
+    def _by_claim(self, clause: Clause, step: Step) -> list[Clause]:
+        """A claim subsumes the obligation. One that concludes `bad` may, whatever the conclusion is."""
+        if step.number not in self._claims:
+            self._claims[step.number] = self.guide.claims[step.number].adding(())
+            self._unproved.append(step.number)
+        general, marks = self._claims[step.number], list(clause.premises.values())
+        require(min(step.places, default=0) >= 0, "a claim wants a premise that is not there")
+        self._embedding(general, clause, step)
+        weighed, is_heavier = set[int](), False
+        for (premise, mark), at in zip(general.premises.items(), step.places, strict=True):
+            require(not mark & ~marks[at] & ORDER, "a claim takes a premise to be earlier than it is")
+            if premise.head is RAISED or self.invariant.is_derived(premise.head):
+                is_heavier |= at in weighed or bool(marks[at] & UNBOUNDED or marks[at] & ~mark & SPENT)
+                weighed.add(at)
+        self._uses.setdefault(self.origin, set()).add(step.number)
+        if self.origin is not None and is_heavier:
+            self._heavier.add((self.origin, step.number))
+        elif self.origin is not None and not self.is_lighter:
+            self._level.setdefault(self.origin, set()).add(step.number)
+        return []

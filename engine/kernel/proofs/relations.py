@@ -1,0 +1,147 @@
+"""What holds of a model's facts whatever its solved clauses are: how they last, and which messages are public."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, partial
+
+from elench.engine.kernel.proofs import attacker
+from elench.engine.kernel.proofs.constraints import Constraints
+from elench.engine.kernel.proofs.equations import Equations
+from elench.engine.kernel.proofs.facts import (
+    CONSTRAINTS,
+    MADE_UP,
+    NO_MORE,
+    RELATIONS,
+    Clause,
+    Premises,
+    as_fact,
+    instantiation,
+    relation,
+)
+from elench.engine.kernel.proofs.sums import Sums
+from elench.engine.kernel.proofs.translation import Rule
+from elench.engine.kernel.proofs.unification import Given
+from elench.engine.language.model import process as pi
+from elench.engine.language.model.query import (
+    Claim,
+    Correspondence,
+    Unsupported,
+    WeakSecrecy,
+)
+from elench.engine.language.model.sides import sides_of
+from elench.engine.language.problem import Problem
+from elench.engine.terms.normal_forms import Undecided
+from elench.engine.terms.term import (
+    EQUAL,
+    ZERO,
+    App,
+    Kind,
+    Substitution,
+    Symbol,
+    Term,
+    Var,
+    substitute,
+    variables,
+)
+from elench.engine.terms.unify import Pair, resolved
+
+
+class Relations:
+    """The relations of one process, or of the two that `claim` compares.
+
+    `knowing` has the attacker's, by phase. For each of those and of the tables', `earlier` has all that imply it.
+    """
+
+    def __init__(self, problem: Problem, claim: Claim) -> None:
+        self.problem, self.claim, self.equations = problem, claim, Equations(problem)
+        self.constraints, self.sums = Constraints(self.equations), Sums(self.equations)
+        self.sides, self.is_paired = sides_of(problem.model, claim), not isinstance(claim, Correspondence)
+        if isinstance(claim, Unsupported):
+            raise Undecided("the kernel has no rule for this query")
+        if self.equations.opaque or problem.theory.collapsing or (self.is_paired and self.equations.sums.interpreted):
+            raise Undecided("the kernel has no rule for resolution under these equations")
+        nodes = (node for process in self.sides.processes for node in pi.nodes(process))
+        self.phases = sorted({0, *(node.number for node in nodes if isinstance(node, pi.Phase))})
+        # A weak secret is guessed after one world's run, in a phase of its own.
+        self.guessing = relation("attacker2", self.phases[-1] + 1) if isinstance(claim, WeakSecrecy) else None
+        name = "attacker2" if self.is_paired and not self.guessing else "attacker"
+        self.knowing = [*(relation(name, each) for each in self.phases), *filter(None, [self.guessing])]
+        chains = self.knowing, *([relation(name, each) for each in self.phases] for name in ("table", "table2"))
+        self.earlier = {head: heads[: at + 1] for heads in chains for at, head in enumerate(heads)}
+        # Open sums need no rules, since `Sums` combines them.
+        sums = self.equations.sums.sums
+        self.functions = [each for each in attacker.computable(problem) if sums.get(each) not in self.sums.open]
+        self.is_public = cache(self._is_public)
+
+    def is_derived(self, head: Symbol) -> bool:
+        """Whether facts of this kind have derivations. The others are true of the run, or are not."""
+        if head in RELATIONS:
+            return RELATIONS[head][0].removesuffix("2") in ("attacker", "mess", "table", "listens")
+        return head.kind is Kind.PREDICATE and not head.hidden and head not in self.problem.model.blocking_predicates
+
+    def is_data(self, term: Term) -> bool:
+        """Whether the attacker can both build the term from its fields and take it apart."""
+        if isinstance(term, Var) or term.head.private or not term.head.data:
+            return False
+        return term.head not in self.problem.theory.interpreted or term.head in self.problem.theory.associative
+
+    def _is_public(self, term: Term) -> bool:
+        if isinstance(term, Var) or term.head.tag == MADE_UP or any(term is each.zero for each in self.sums.open):
+            return isinstance(term, App)
+        is_known = term.head.kind in (Kind.CONSTRUCTOR, Kind.NAME) and not term.head.private
+        return is_known and all(map(self.is_public, term.args))
+
+    def is_plain(self, message: Term, clause: Clause) -> bool:
+        """Whether the attacker has the message from the start: it is public, or a number."""
+        if isinstance(message, Var) and any(each.head is NO_MORE for each in clause.constraints):
+            return self.constraints.entails(clause.constraints, NO_MORE(ZERO(), message))
+        return self.is_public(message)
+
+    def lifted(self, fact: App, head: Symbol) -> App:
+        """The fact in a later phase, if it lasts into that one. Otherwise it stays as it is."""
+        is_lifted = fact.head is not head and fact.head in self.earlier.get(head, ())
+        return head.of(fact.args * (head.arity // fact.head.arity)) if is_lifted else fact
+
+    def giver(self, fact: App, premises: Premises) -> App | None:
+        """A premise that states the fact, in its own phase or an earlier one."""
+        for head in self.earlier.get(fact.head, [fact.head])[::-1]:
+            if (premise := head.of(fact.args[: head.arity])) in premises and self.lifted(premise, fact.head) is fact:
+                return premise
+        return None
+
+    def is_given(self, fact: App, clause: Clause) -> bool:
+        """Whether the fact is among the clause's premises, or the attacker has it from the start."""
+        if fact.head in self.knowing and fact.args[0] is fact.args[-1] and self.is_plain(fact.args[0], clause):
+            return True
+        return self.is_derived(fact.head) and self.giver(fact, clause.premises) is not None
+
+    def unifiers(self, pairs: Iterable[Pair]) -> list[Substitution]:
+        """Unifiers that cover all the instances in normal form. An equation that is put off is left out."""
+        return [case.bindings for case in self.equations.exact.solve(pairs, Given({}))]
+
+    def instance(self, clause: Clause, bindings: Substitution) -> Clause:
+        """The clause with the bindings applied, its variables numbered, and its sums in normal form."""
+        clause = clause.mapped(instantiation(bindings, clause.terms()))
+        return clause.mapped(self.equations.sums.normal) if self.equations.sums.interpreted else clause
+
+    def apart(self, terms: Iterable[Term]) -> Callable[[Term], Term]:
+        """A renaming to variables that no obligation has."""
+        return partial(substitute, values={each: Var(f"y{at}", each.type) for at, each in enumerate(variables(terms))})
+
+    def clauses(self, rule: Rule, marks: Sequence[int] = ()) -> Iterator[Clause]:
+        """The variants of a rule. Its first premises get the marks."""
+        found: set[object] = set()
+        for bindings, assumed in self.equations.equal([], rule.given):
+            value = partial(resolved, bindings=bindings, done={})
+            constraints = [as_fact(value(each)) for each in assumed if each.head in CONSTRAINTS - {EQUAL}]
+            facts = rule.conclusion, *rule.premises, *(each for each in assumed if each.head not in CONSTRAINTS)
+            normal = [self.problem.theory.normal(value(each)) for each in facts]
+            for case, (conclusion, *premises) in self.equations.variants(normal, Given({})):
+                clause = Clause({}, as_fact(conclusion)).adding(premises, 0, constraints)
+                for premise, mark in zip(premises, marks, strict=False):
+                    clause = clause.adding([premise], mark)
+                clause = self.instance(clause, case.bindings)
+                if (key := (*clause.premises.items(), *clause[1:])) not in found:
+                    found.add(key)
+                    yield clause
