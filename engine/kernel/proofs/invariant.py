@@ -16,7 +16,6 @@ from elench.engine.kernel.proofs.facts import (
     SECRET,
     Clause,
     Premises,
-    made_up,
     require,
 )
 from elench.engine.kernel.proofs.index import Index
@@ -58,8 +57,8 @@ class Invariant(Relations):
                 rule for each in constructors for rule in attacker.applications(each, knows, self.equations)
             ):
                 self._add(Clause({}, conclusion).adding(premises))
-            for type in [*attacker.types_of(problem)] or [""]:
-                self._add(Clause({}, knows.of((made_up(type or None)(Var("any")),) * knows.arity)))
+            for name in self.names:
+                self._add(Clause({}, knows.of((name(Var("any")),) * knows.arity)))
         own = len(self.solved)
         for clause in stored:
             self._add(Clause({}, clause.conclusion).adding(clause.premises, 0, clause.constraints))

@@ -10,18 +10,19 @@ from elench.engine.kernel.proofs.constraints import Constraints
 from elench.engine.kernel.proofs.equations import Equations
 from elench.engine.kernel.proofs.facts import (
     CONSTRAINTS,
-    MADE_UP,
     NO_MORE,
     RELATIONS,
     Clause,
     Premises,
     as_fact,
     instantiation,
+    made_up,
     relation,
 )
 from elench.engine.kernel.proofs.sums import Sums
 from elench.engine.kernel.proofs.translation import Rule
 from elench.engine.kernel.proofs.unification import Given
+from elench.engine.kernel.schedule import own_name
 from elench.engine.language.model import process as pi
 from elench.engine.language.model.query import (
     Claim,
@@ -69,9 +70,14 @@ class Relations:
         self.knowing = [*(relation(name, each) for each in self.phases), *filter(None, [self.guessing])]
         chains = self.knowing, *([relation(name, each) for each in self.phases] for name in ("table", "table2"))
         self.earlier = {head: heads[: at + 1] for heads in chains for at, head in enumerate(heads)}
+        self.types = attacker.types_of(problem)
+        listed = variables(value for each in self.sides.secrets for value in each.among or ())
+        functions = [*attacker.computable(problem), *(own_name(1, each.type).head for each in listed)]
+        self.names = [made_up(each) for each in self.types] or [made_up(None)]
+        # A symbol that only a certificate has is not the attacker's, since no rule applies it.
+        self._public = {each for each in (*functions, *self.names) if each.kind is not Kind.DESTRUCTOR}
         # Open sums need no rules, since `Sums` combines them.
-        sums = self.equations.sums.sums
-        self.functions = [each for each in attacker.computable(problem) if sums.get(each) not in self.sums.open]
+        self.functions = [each for each in functions if self.equations.sums.sums.get(each) not in self.sums.open]
         self.is_public = cache(self._is_public)
 
     def is_derived(self, head: Symbol) -> bool:
@@ -82,15 +88,14 @@ class Relations:
 
     def is_data(self, term: Term) -> bool:
         """Whether the attacker can both build the term from its fields and take it apart."""
-        if isinstance(term, Var) or term.head.private or not term.head.data:
+        if isinstance(term, Var) or term.head not in self._public or not term.head.data:
             return False
         return term.head not in self.problem.theory.interpreted or term.head in self.problem.theory.associative
 
     def _is_public(self, term: Term) -> bool:
-        if isinstance(term, Var) or term.head.tag == MADE_UP or any(term is each.zero for each in self.sums.open):
+        if isinstance(term, Var) or term.head in self.names or any(term is each.zero for each in self.sums.open):
             return isinstance(term, App)
-        is_known = term.head.kind in (Kind.CONSTRUCTOR, Kind.NAME) and not term.head.private
-        return is_known and all(map(self.is_public, term.args))
+        return term.head in self._public and all(map(self.is_public, term.args))
 
     def is_plain(self, message: Term, clause: Clause) -> bool:
         """Whether the attacker has the message from the start: it is public, or a number."""

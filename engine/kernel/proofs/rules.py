@@ -82,7 +82,7 @@ class Proving(Discharging):
             return self._equated(clause, other, known)
         if isinstance(known, App) and self.invariant.is_data(known):
             return self._equated(clause, known.head.of(tuple(Var("field") for _ in known.args)), other)
-        return self._equated(clause, self.equations.fresh("alike", known.type), other)
+        return self._equated(clause, Var("alike", known.type if known.type in self.invariant.types else None), other)
 
     def _by_keep(self, clause: Clause, step: Step) -> list[Clause]:
         """A premise held, even once it has been resolved. The term names the phase for which it is kept."""

@@ -1,0 +1,182 @@
+"""Faults to put into the prover, each with a false query that the prover then claims to prove.
+
+A fault replaces some text in one function. The first eight are the kinds that once gave wrong verdicts.
+"""
+
+import inspect
+import textwrap
+from typing import NamedTuple
+
+from elench.engine.provers.clauses import attacker, lockstep, paired, protocol
+from elench.engine.provers.horn import (
+    biprocess,
+    conclusion,
+    constraints,
+    dormancy,
+    elimination,
+    index,
+    lemmas,
+    matching,
+    prover,
+    question,
+    redundancy,
+    resolution,
+    saturation,
+    simplify,
+    subsumption,
+    sums,
+    variants,
+)
+from elench.engine.provers.symbolic import constraints as solving
+from elench.engine.provers.symbolic import evaluate, execution
+
+
+class Fault(NamedTuple):
+    model: str
+    function: object
+    old: str
+    new: str
+
+    def put_in(self, monkeypatch):
+        source = textwrap.dedent(inspect.getsource(self.function))
+        assert self.old in source
+        scope = dict(self.function.__globals__)
+        exec(
+            f"from __future__ import annotations\nclass _Holder:\n{textwrap.indent(source.replace(self.old, self.new), ' ')}",
+            scope,
+        )
+        monkeypatch.setattr(self.function, "__code__", getattr(scope["_Holder"], self.function.__name__).__code__)
+
+
+_Simplifier, _Lockstep, _Translation = simplify.Simplifier, lockstep.Lockstep, protocol.Translation
+_Conclusion, _Evaluator = conclusion.Conclusion, evaluate.SymbolicEvaluator
+FAULTS = {
+    "a known summand leaves a sum for free": Fault(
+        "?", elimination.eliminated, "one_more_spent(spent) if paying else spent", "0"
+    ),
+    "a sum within another stays shut": Fault("?", sums.Sums.isolations, "len(self.open) < 2", "True"),
+    "a hypothesis applies across a phase": Fault(
+        "?", lemmas.Lemmas.split, "lasting=not lemma.inductive", "lasting=True"
+    ),
+    "two worlds have no predicates": Fault(
+        "?", biprocess.BiprocessProver.initial, ", *predicate_clauses(self.problem)", ""
+    ),
+    "a channel that leaks is public all along": Fault(
+        "?", _Translation._is_open, "is_buildable(self.solver.current(channel, given), ())", "True"
+    ),
+    "what could be sent counts as sent": Fault("?", _Conclusion._matches, 'not in ("event", "mess")', '!= "event"'),
+    "an unused phase stands for an earlier one": Fault("?", lemmas.lemma_of, "each.phase not in phases", "False"),
+    "an input in two worlds takes any type": Fault(
+        "?", solving.Solver.takes_all, "return not self.theory.typed or variable.type is None", "return True"
+    ),
+    "a lower barrier is overlooked": Fault("?", _Lockstep.__init__, "self._tags != others", "False"),
+    # Translation
+    "an else branch is left out": Fault(
+        "?", execution.Execution.successors, "stopping or not self.is_idle(node.otherwise)", "False"
+    ),
+    "a get always finds a row": Fault(
+        "?", execution.Execution.successors, "yield Transition(given, state.past(None))", "pass"
+    ),
+    "an insertion is left out": Fault(
+        "?", _Translation._effects, 'yield self.clause(node, done, relation("table", phase)(*operands))', "pass"
+    ),
+    "an event comes before its place": Fault(
+        "?",
+        _Translation._effects,
+        "if event in self.abstraction.goals:",
+        "if event in self.abstraction.goals and not done.premises:",
+    ),
+    "all sessions share their names": Fault(
+        "?", _Translation._instance, "*state.sessions, bundled(kept)", "bundled(())"
+    ),
+    "a comparison is strict": Fault("?", evaluate._outcomes, '"<" if head is LESS else "<="', '"not_nat"'),
+    "the attacker has no destructors": Fault(
+        "?", attacker.computable, "functions + projections", "[f for f in functions if not f.rules] + projections"
+    ),
+    "the attacker does not listen": Fault(
+        "?",
+        attacker.attacker_clauses,
+        "(sent(channel, message), knows(channel)), knows(message)",
+        "(knows(message),), knows(message)",
+    ),
+    "the attacker forgets between phases": Fault("?", attacker.attacker_clauses, "pairwise(phases)", "()"),
+    "messages are always relayed": Fault(
+        "?", prover.abstraction_for, "not _reads_knowledge([*concluded, *restricted])", "True"
+    ),
+    "the attacker compares nothing": Fault("?", paired.computing_clauses, "for order in (1, -1):", "for order in ():"),
+    "a wrong guess is the secret": Fault("?", paired.guessing_clauses, "WRONG_GUESS", "secret"),
+    "threads that differ go unnoticed": Fault("?", _Lockstep._step, "yield self._mismatch(path)", "pass"),
+    # Equations
+    "no equation permutes": Fault("?", variants.Variants._computed, "self._permutations.get(head, ())", "()"),
+    "no equation rewrites": Fault("?", variants.Variants._computed, "self._rewrites.get(head, ())", "()"),
+    "every permutation is reducible": Fault(
+        "?", variants.Variants._is_redex, " and self._precedes(image(right, matched), term)", ""
+    ),
+    "summands never cancel": Fault("?", resolution.Resolution.cancelled, "not self.sums.open", "True"),
+    "a generator is subtracted with the wrong sign": Fault(
+        "?", sums.Sums.subtractions, "-1 if times * part.times > 0 else 1", "0"
+    ),
+    "generators stay in their phase": Fault("?", saturation.Saturation._carried_on, "later[:1]", "()"),
+    # Simplification
+    "only the first field is heard": Fault(
+        "?", _Simplifier._finished, "for field in fields:", "for field in fields[:1]:"
+    ),
+    "a later phase gives an earlier": Fault(
+        "?",
+        _Simplifier.giver,
+        "self._earlier.get(fact.head) or (fact.head,)",
+        "self.knowing if fact.head in self.knowing else (fact.head,)",
+    ),
+    "any two inputs are one": Fault(
+        "?",
+        _Simplifier._forced,
+        "first.setdefault(fact.args[0], fact) is not fact:\n            equal.append((fact, first[fact.args[0]]))",
+        "first.setdefault(0, fact) is not fact:\n            equal.append((fact, first[0]))",
+    ),
+    "a disequality never holds": Fault(
+        "?", constraints.Constraining._solve, "(forms := self.forms(fact)) is None", "(forms := None) is None"
+    ),
+    "a false secrecy assumption is believed": Fault(
+        "?", prover.Prover.check_secrets, "False if failure else None", "None"
+    ),
+    # The loop
+    "subsumption ignores premises": Fault(
+        "?", subsumption.Subsumption.subsumes, "matched if is_embedded else None", "matched"
+    ),
+    "subsumption ignores constraints": Fault(
+        "?", subsumption.Subsumption._follows, "self.constraining.entails(known, image(constraint, matched))", "True"
+    ),
+    "a variable matches twice over": Fault(
+        "?",
+        matching.match,
+        "known is not other and (known is not None or not match(part, other, matched))",
+        "known is None and not match(part, other, matched)",
+    ),
+    "the index forgets variables": Fault(
+        "?",
+        index.Index._select,
+        "found | among & position.variables if stored and position.variables else found",
+        "found",
+    ),
+    "dormant clauses never wake": Fault("?", dormancy.Dormancy.woken, "return clauses", "return []"),
+    "every derived clause is redundant": Fault(
+        "?",
+        redundancy.Redundancy.is_redundant,
+        "self._follows(clause.conclusion, clause.premises, clause.constraints, {})",
+        "True",
+    ),
+    "redundancy is used where knowledge is read": Fault("?", saturation.Saturation.run, " or self.truthful", ""),
+    # Lemmas and conclusions
+    "an induction need not descend": Fault(
+        "?", lemmas._is_earlier, "bool(remaining) and all(draft.premises[fact] & before for fact in others)", "True"
+    ),
+    "a lemma's shared time is dropped": Fault("?", lemmas.lemma_of, "len(set(times)) < len(times)", "False"),
+    "a conclusion's arguments do not matter": Fault(
+        "?", _Conclusion._matched, "tuple(self.theory.instance(each, values) for each in patterns) == terms", "True"
+    ),
+    "nesting needs no order": Fault("?", _Conclusion._ways, "no_later_than(self.counted.index(premise))", "0"),
+    "a query's own premise has one time": Fault(
+        "?", _Conclusion._ordered, "0 if first in self.counted and not _is_execution(first) else ", ""
+    ),
+    "injectivity is not checked": Fault("?", question.Question._injectivity, "for use in uses:", "for use in ():"),
+}
