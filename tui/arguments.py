@@ -66,7 +66,7 @@ def grammar() -> Parser:
     _add_explain(command("explain", "explain a prover's refutation, or an attack in a saved report"))
     _add_programs(command("doctor", "list the back ends that were found, and how to get the others"))
 
-    recheck = command("recheck", "check a saved report's evidence again, with no search")
+    recheck = command("recheck", "have the kernel check a saved report's evidence again")
     recheck.add_argument("report", type=as_input, metavar="REPORT.json", help="the output of `elench verify --json`")
     summary = "refuse the report unless it is about this model"
     recheck.add_argument("--model", type=as_input, metavar="MODEL", help=summary)
@@ -123,7 +123,7 @@ def _add_suite(command: Parser) -> None:
     add("--scheduler", metavar="ADDRESS", help="search on the Dask cluster with this scheduler")
     add("--cache", metavar="DIR", help="keep answers here (default: $ELENCH_CACHE, or the user's cache)")
     command.add_flag("--no-cache", help="neither read nor write the cache")
-    command.add_flag("--recheck", help="check cached proofs by resolution clause by clause too")
+    command.add_flag("--recheck", help="also examine again whether each cached proof is empty, as `recheck` does")
     add("--baseline", metavar="RUN.json", help="fail on an expectation that this saved run had, and that has gone")
     command.add_flag("--compare", help="run nothing, and compare two saved runs: OLD.json NEW.json")
     add("-o", "--output", type=as_path, metavar="FILE", help="also write the run as JSON")

@@ -1,8 +1,8 @@
-"""Check a saved report again, with no search and no solver.
+"""Check a saved report again, with no solver.
 
 The digest shows that nothing has changed by accident. Anyone can compute a new one, so nothing else relies on it: the
-model is loaded again from the report's sources, each attack is replayed, and all that the report displays of queries
-and steps is computed again and compared.
+model is loaded again from the report's sources, the kernel replays each attack and checks each proof, and all that the
+report displays of queries and steps is computed again and compared.
 """
 
 from __future__ import annotations
@@ -13,18 +13,20 @@ from collections.abc import Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
-from elench.engine.analyses.privacy.conditions import KIND, check_proof, checker_note, meanings_of
+from elench.engine.analyses.audit import Audit
 from elench.engine.analyses.privacy.plain import BOTH, MEANINGS, UNRECORDED
 from elench.engine.evidence.report import schema
 from elench.engine.evidence.report.document import digest, plain_number, written_attack, written_query
 from elench.engine.evidence.report.reading import read_answer, restored
 from elench.engine.evidence.report.results import Answer, Attacked, Opinion, Proved, Report, Result
 from elench.engine.fields import Json, Malformed, field
+from elench.engine.kernel.proofs.conditions import KIND, meanings_of
 from elench.engine.kernel.schedule import Rejected
 from elench.engine.kernel.signature import Signature
 from elench.engine.language.model.query import Query
 from elench.engine.language.problem import Problem, prepare
 from elench.engine.language.syntax.load import load_sources
+from elench.engine.provers.certificates import CHECKED
 from elench.engine.source import InputError, Position, Source, read_text
 from elench.engine.terms.normal_forms import Undecided
 
@@ -46,7 +48,7 @@ class Checked(NamedTuple):
 
 
 class Rechecked(NamedTuple):
-    """A report whose evidence holds. Which proofs are empty, and what each attack needs, are its own word."""
+    """A report whose evidence holds. That a proof is empty, and what each attack needs, may be its own word."""
 
     report: Report
     results: tuple[Checked, ...]
@@ -143,7 +145,7 @@ def _rechecked(saved: schema.Report, problem: Problem) -> Rechecked:
     if isinstance(saved.matrix, list) and [row.number for row in saved.matrix] != numbers:
         raise Refused("the rows of its matrix are not those of its results")
     cells, signature = {row.number: row.cells for row in saved.matrix or ()}, Signature(problem)
-    results, checked, opinions = [], [], []
+    results, checked, opinions, audit = [], [], [], Audit(problem)
     for number, written in zip(numbers, saved.results, strict=True):
         if not 1 <= number <= len(problem.model.queries):
             raise Refused(f"the model has no query {number}")
@@ -151,22 +153,26 @@ def _rechecked(saved: schema.Report, problem: Problem) -> Rechecked:
         try:
             for name, value in written_query(number, query).items():
                 _require(value, getattr(written, name), f"result.{name}")
-            answer = read_answer(written, number - 1, problem, signature)
-            confirmed, note = _check(answer, written, problem, signature)
+            answer = _checked(read_answer(written, number - 1, problem, signature), written, audit, signature)
             is_direct = isinstance(answer, Proved) and answer.proof.certificate["kind"] != KIND
             if is_direct and len(meanings_of(problem, number - 1)) > 1:
                 raise Rejected("the proof covers only one meaning of a failing `if`")
-            own = [_cell(each, written, problem, signature) for each in cells.get(number, ())]
+            own = [_cell(each, written, audit, signature) for each in cells.get(number, ())]
         except (Rejected, Undecided) as rejected:
             raise Refused(f"query {number}: {rejected}") from None
         except Malformed as flaw:
             raise Malformed(f"query {number}: {flaw}") from None
+        confirmed, note = _standing(answer)
         if unchecked := [opinion.backend for opinion, is_unchecked in own if is_unchecked]:
-            note += f"; no checker reads the proof by {', '.join(unchecked)} in the matrix"
+            note += f"; the kernel cannot check the proof by {', '.join(unchecked)} in the matrix"
         results.append(Result(number, query, answer))
         checked.append(Checked(number, query, answer.verdict, confirmed, note))
         opinions += [opinion for opinion, _ in own] if cells else _opinions(number, answer)
-    return Rechecked(restored(saved, problem, results, opinions), tuple(checked))
+    try:
+        report = audit.marked(restored(saved, problem, results, opinions), saved, searching=True)
+    except Rejected as rejected:
+        raise Refused(str(rejected)) from None
+    return Rechecked(report, tuple(checked))
 
 
 def _opinions(number: int, answer: Answer) -> list[Opinion]:
@@ -175,35 +181,38 @@ def _opinions(number: int, answer: Answer) -> list[Opinion]:
     return [Opinion(each.backend, number, each) for each in own if each and each.backend]
 
 
-def _cell(cell: schema.Cell, result: schema.Result, problem: Problem, signature: Signature) -> tuple[Opinion, bool]:
-    """One back end's own answer, which must hold as the result does, and whether it is a proof with no checker."""
+def _cell(cell: schema.Cell, result: schema.Result, audit: Audit, signature: Signature) -> tuple[Opinion, bool]:
+    """One back end's own answer, which must hold as the result does, and whether it is only a prover's word."""
     is_disowned = (cell.verdict, result.verdict) == ("proved", "attack") and bool(result.contradiction)
     if cell.verdict in ("attack", "proved") and cell.verdict != result.verdict and not is_disowned:
         raise Rejected(f"the verdict is {result.verdict!r}, but the matrix has {cell.verdict!r} from {cell.backend}")
     try:
-        answer = read_answer(cell, result.number - 1, problem, signature)
-        is_covered = is_disowned or cell.evidence == result.evidence or _check(answer, cell, problem, signature)[0]
+        answer = read_answer(cell, result.number - 1, audit.problem, signature)
+        is_covered = is_disowned or cell.evidence == result.evidence
+        answer = answer if is_covered else _checked(answer, cell, audit, signature)
     except (Rejected, Undecided) as rejected:
         raise Rejected(f"the matrix's answer from {cell.backend}: {rejected}") from None
-    return Opinion(cell.backend, result.number, answer), isinstance(answer, Proved) and not is_covered
+    is_word = isinstance(answer, Proved) and not (is_covered or answer.proof.rechecked)
+    return Opinion(cell.backend, result.number, answer), is_word
 
 
-def _check(answer: Answer, saved: schema.Answer, problem: Problem, signature: Signature) -> tuple[bool, str]:
-    """Check an answer's evidence. Return whether there was any to check, and a note that says how."""
+def _checked(answer: Answer, saved: schema.Answer, audit: Audit, signature: Signature) -> Answer:
     if isinstance(answer, Attacked):
-        computed = written_attack(answer.attack, problem, signature)
+        computed = written_attack(answer.attack, audit.problem, signature)
         _require(schema.encoded(computed), schema.encoded(saved.evidence), "evidence")
+    return audit.proved(answer, saved) if isinstance(answer, Proved) else answer
+
+
+def _standing(answer: Answer) -> tuple[bool, str]:
+    """Whether a checked answer had evidence that the kernel reads, and a note that says so."""
+    if isinstance(answer, Attacked):
         beside = "; the proof that the report holds beside it is wrong" if answer.contradicted else ""
         return True, f"the kernel replayed the run, and it violates the query{beside}"
     if not isinstance(answer, Proved):
         return False, "there is no evidence to check"
-    is_checked = check_proof(problem, answer.proof.query, answer.proof.certificate)
-    kind = answer.proof.certificate["kind"]
-    if is_checked:
-        return True, checker_note(kind)
     if answer.proof.rechecked:
-        raise Rejected(f"it claims a rechecked proof, but no checker reads certificates of kind {kind!r}")
-    return False, "NOT CHECKED: no checker reads this certificate"
+        return True, f"the kernel checked {CHECKED[answer.proof.certificate['kind']]}"
+    return False, "NOT CHECKED: the kernel does not read this certificate"
 
 
 def _require(computed: object, saved: object, place: str) -> None:

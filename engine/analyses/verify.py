@@ -17,7 +17,7 @@ from dataclasses import replace
 from elench.engine.evidence.report.results import Answer, Attacked, Crash, Need, Options, Proved, Report, Result
 from elench.engine.kernel.replay import replay
 from elench.engine.kernel.schedule import Rejected
-from elench.engine.language.model.requisites import VACUOUS, Requisite, asking, emptiness, requisites
+from elench.engine.language.model.requisites import UNEXAMINED, VACUOUS, Requisite, asking, emptiness, requisites
 from elench.engine.language.problem import Problem, as_written
 from elench.engine.runtime.portfolio.registry import Backend
 from elench.engine.runtime.portfolio.runner import POLL, Event, Listener, Portfolio, Witness, search_time, verify
@@ -139,7 +139,7 @@ class _FollowUps:
             # Where the clauses derive it, `horn` would not have called a proof of its own empty either.
             elif not isinstance(answer, Attacked) and all(each.cause != "no-replay" for each in answer.reasons):
                 message = f"the proof of {query.text} may be empty: it was not settled whether {requisite.failure}"
-                self._tell(Notice("unexamined", message, query.position, index))
+                self._tell(Notice(UNEXAMINED, message, query.position, index))
 
     def _tell(self, notice: Notice) -> None:
         if not any((each.code, each.about) == (VACUOUS, notice.about) for each in self.notices):

@@ -1,7 +1,7 @@
 """Check a finite model (Selinger 2001; Goubault-Larrecq 2010), with no solver.
 
-The certificate gives only the number of values and the tables, in order of first use, each with a row for every tuple
-of arguments in lexicographic order. The obligations that they must meet never come from it.
+The certificate gives only the number of values and the tables, each under a heading and with a row for every tuple of
+arguments in lexicographic order. A table that it leaves out is 1 throughout. The obligations never come from it.
 """
 
 from __future__ import annotations
@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from elench.engine.kernel.conjunctions import EQUALITY, Atom, Obligation, Table, counterexample, eliminations, tables_of
 from elench.engine.kernel.schedule import Rejected
+from elench.engine.terms.normal_forms import Undecided
 
 KIND = "finite-model"
 LARGEST = 32  # values
@@ -36,10 +37,7 @@ def check_structure(required: Sequence[Obligation], certificate: dict[str, Any])
     if type(size) is not int or not 2 <= size <= LARGEST:
         raise Rejected(f"a finite model has 2 to {LARGEST} values")
     conjunctions = [counterexample(each) for each in required]
-    order = tables_of(conjunctions)
-    if len(order) != len(written):
-        raise Rejected(f"the finite model has {len(written)} tables, where the clauses need {len(order)}")
-    tables = {table: _rows(table, entry, size) for table, entry in zip(order, written, strict=True)}
+    tables = {table: _rows(table, written, size) for table in tables_of(conjunctions)}
     tables[EQUALITY] = [int(left == right) for left, right in product(range(size), repeat=2)]
     for obligation, atoms in zip(required, conjunctions, strict=True):
         if is_solvable(atoms, tables, size):
@@ -50,10 +48,9 @@ def _heading(table: Table) -> dict[str, Any]:
     return {"symbol": table.symbol.name, "tag": table.symbol.tag, "arity": table.arity, "stage": table.stage}
 
 
-def _rows(table: Table, entry: dict[str, Any], size: int) -> list[int]:
-    rows, values = list(entry["rows"]), range(2 if table.is_predicate else size)
-    if any(entry[key] != value for key, value in _heading(table).items()):
-        raise Rejected(f"the finite model has a table for {entry['symbol']!r} in place of {table.symbol.name!r}")
+def _rows(table: Table, written: list[dict[str, Any]], size: int) -> list[int]:
+    entries = (each["rows"] for each in written if _heading(table).items() <= each.items())
+    rows, values = list(next(entries, [1] * size**table.arity)), range(2 if table.is_predicate else size)
     if len(rows) != size**table.arity or not all(type(row) is int and row in values for row in rows):
         raise Rejected(f"the table of {table.symbol.name!r} does not give one value for each tuple of arguments")
     return rows
@@ -97,5 +94,5 @@ def _join(left: _Solutions, right: _Solutions) -> _Solutions:
     for row in left.rows:
         rows.update([row + more for more in extensions.get(tuple([row[at] for at in columns]), ())])
         if len(rows) > ROWS:
-            raise Rejected("the finite model is too large to check")
+            raise Undecided("the finite model is too large to check")
     return _Solutions(left.slots + tuple(right.slots[at] for at in added), rows)

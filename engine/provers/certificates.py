@@ -1,43 +1,60 @@
-"""The checkers of the certificates that provers give."""
+"""Hand each certificate to the part of the kernel that reads its kind."""
 
 from __future__ import annotations
 
-import importlib
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from elench.engine.fields import Json, field
+from elench.engine.kernel import finite_model
+from elench.engine.kernel.proofs import certificate as saturation
+from elench.engine.kernel.proofs import conditions, finite
+from elench.engine.kernel.proofs.theorem import Theorem
 from elench.engine.kernel.schedule import Rejected
 from elench.engine.language.problem import Problem
 
+if TYPE_CHECKING:
+    from elench.engine.provers.horn.restoring import Restorer
 
-class Checker(NamedTuple):
-    """The module's `check(problem, query_index, certificate)` raises `Rejected`. `note` says whose word a pass is."""
-
-    module: str
-    note: str
-
-
-# By a certificate's "kind".
-CHECKERS = {
-    "finite-model": Checker("elench.engine.provers.z3.obligations", "the kernel checked the finite model"),
-    "saturation": Checker("elench.engine.provers.horn.certificate", "the Horn prover's checker read the clauses"),
+# What the kernel checks, by a certificate's "kind".
+CHECKED = {
+    finite_model.KIND: "the finite model",
+    saturation.KIND: "each step of the proof by resolution",
+    conditions.KIND: "the proof of each condition",
 }
 
 
-def check_certificate(problem: Problem, index: int, certificate: Json) -> bool:
-    """Check a certificate: false if no checker reads it. Raises `Rejected` if it does not hold."""
-    checker = CHECKERS.get(field(certificate, "kind", str))
-    if checker:
-        with refusing_malformed():
-            importlib.import_module(checker.module).check(problem, index, certificate)
-    return checker is not None
+class Certificates:
+    """The checks of one problem's certificates. What several of them share is checked once."""
 
+    def __init__(self, problem: Problem) -> None:
+        self.problem, self._checker = problem, saturation.Checker(problem)
 
-@contextmanager
-def refusing_malformed() -> Iterator[None]:
-    try:
-        yield
-    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, AssertionError) as flaw:
-        raise Rejected(f"the certificate is malformed ({type(flaw).__name__}: {flaw})") from None
+    @cached_property
+    def _restorer(self) -> Restorer:
+        from elench.engine.provers.horn.restoring import Restorer  # only an old certificate needs the prover
+
+        return Restorer(self.problem)
+
+    def theorem(self, query: int, certificate: Json) -> Theorem | None:
+        """The kernel's theorem, or None if the certificate or a part of it is of a kind that it does not read.
+
+        Raises `Rejected` if the certificate does not hold, and `Undecided` if the kernel has no rule for it.
+        """
+        kind = field(certificate, "kind", str)
+        try:
+            if kind == finite_model.KIND:
+                return finite.theorem(self.problem, query, certificate)
+            if kind == saturation.KIND:
+                is_current = certificate.get("calculus") == saturation.CALCULUS
+                return (self._checker if is_current else self._restorer).theorem(query, certificate)
+            return self._concluded(query, certificate) if kind == conditions.KIND else None
+        except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, AssertionError) as flaw:
+            raise Rejected(f"the certificate is malformed ({type(flaw).__name__}: {flaw})") from None
+
+    def _concluded(self, query: int, certificate: Json) -> Theorem | None:
+        # A part that is wrong or missing counts for more than one that is a prover's word.
+        parts = {each["query"]: each["certificate"] for each in certificate["parts"]}
+        conditions.require_parts(self.problem, query, set(parts))
+        theorems = [theorem for at, part in parts.items() if (theorem := self.theorem(at, part))]
+        return conditions.concluded(self.problem, query, theorems) if len(theorems) == len(parts) else None

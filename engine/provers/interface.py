@@ -39,11 +39,12 @@ class Run(NamedTuple):
 
 
 class Proof(NamedTuple):
-    """A proof of a query. `certificate` is plain JSON whose "kind" names its checker.
+    """A proof of a query. `certificate` is plain JSON with a "kind".
 
     `summary` and `rests_on` are sentences. A back end that has `examined` whether the proof is empty has sent the
-    warning first. Otherwise that is done for it. A certificate of the kernel's is checked before the proof counts, unless
-    it comes with the `theorem` that the kernel gave for it. Only that check sets `rechecked`.
+    warning first. Otherwise that is done for it. A certificate of a kind that the kernel reads is checked before the
+    proof counts, unless it comes with the `theorem` that the kernel gave for it. The theorem sets `rests_on` and
+    `rechecked`, whatever the back end says.
     """
 
     query: int
@@ -67,7 +68,7 @@ class GaveUp(NamedTuple):
     """Why a query was left unsettled.
 
     `cause` is a short code: time, memory, unsupported, not-applicable, no-replay, no-model or diverges. An external
-    prover adds unavailable, gave-up and prover-failed.
+    prover adds unavailable, gave-up and prover-failed. The cause crash is reported as a bug.
     """
 
     query: int

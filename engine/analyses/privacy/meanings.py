@@ -7,7 +7,6 @@ from dataclasses import replace
 
 from elench.engine.analyses.privacy.conditions import joined
 from elench.engine.analyses.privacy.encoding import Encoding
-from elench.engine.analyses.privacy.plain import BOTH
 from elench.engine.evidence.report.results import Answer, Attacked, Need, Proved
 from elench.engine.kernel.replay import replay
 from elench.engine.kernel.schedule import Rejected
@@ -16,17 +15,10 @@ _EFFECTS = {"blocks": "takes neither branch", "else": "takes its else branch"}
 _OWNERS = {"blocks": "ProVerif's", "else": "UKano's"}
 
 
-def assumptions(encoding: Encoding) -> tuple[str, ...]:
-    """What a proof assumes of a failing `if`. One under both meanings assumes nothing."""
-    if (meaning := encoding.problem.failing_if or BOTH) == BOTH:
-        return ()
-    effect, lines = _EFFECTS.get(meaning, _EFFECTS["else"]), (each.line for each in encoding.protocol.ambiguous)
-    return tuple(f"the `if` on line {line} {effect} when its condition fails to evaluate" for line in lines)
-
-
-def under_both(twins: Mapping[int, Proved]) -> Proved:
+def under_both(encoding: Encoding, twins: Mapping[int, Proved]) -> Proved:
     """The proof of a conclusion from a direct proof for each meaning. One of them alone shows nothing of the other."""
-    return joined(next(iter(twins)), twins, "The two worlds are equivalent under each meaning of a failing `if`.")
+    summary = "The two worlds are equivalent under each meaning of a failing `if`."
+    return joined(encoding.problem, next(iter(twins)), twins, summary)
 
 
 def decisive(

@@ -11,9 +11,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from elench.engine.analyses.privacy.conditions import joined, required
+from elench.engine.analyses.privacy.conditions import joined
 from elench.engine.analyses.privacy.encoding import Encoding
-from elench.engine.analyses.privacy.meanings import assumptions, decisive, under_both
+from elench.engine.analyses.privacy.meanings import decisive, under_both
 from elench.engine.analyses.verify import FOR_EMPTINESS, FOR_LAWS, followed_up
 from elench.engine.evidence.report.results import (
     Answer,
@@ -27,8 +27,9 @@ from elench.engine.evidence.report.results import (
     SecondOpinion,
     Unknown,
 )
+from elench.engine.kernel.proofs.conditions import required
 from elench.engine.kernel.schedule import Action, Schedule
-from elench.engine.language.model.requisites import VACUOUS
+from elench.engine.language.model.requisites import UNEXAMINED, VACUOUS
 from elench.engine.runtime.portfolio.registry import Backend, chosen
 from elench.engine.runtime.portfolio.runner import Event, Listener, search_time, verify
 from elench.engine.source import Notice
@@ -183,7 +184,7 @@ class _Inquiry:
                 self.listener(notices[-1])
             elif index in self._unexamined():
                 message = f"the proofs may be empty: it was not settled whether {role.name} can finish"
-                notices.append(Notice("unexamined", message, role.steps[-1].position))
+                notices.append(Notice(UNEXAMINED, message, role.steps[-1].position))
                 self.listener(notices[-1])
         for index in encoding.idealisations:
             if next((at for at in self._alike(index) if isinstance(self.answers.get(at), Proved)), index) != index:
@@ -209,7 +210,7 @@ class _Inquiry:
             return own
         twin = self.encoding.twins.get(index, index)
         if isinstance(own, Proved) and isinstance(other := self.answers[twin], Proved):
-            return under_both({index: own, twin: other})
+            return under_both(self.encoding, {index: own, twin: other})
         unmet = [options for options in required(self.queries, index) if not self._is_met(options)]
         broken = [options for options in unmet if options and all(map(self._is_broken, options))]
         reasons = [self._obstacle(broken, "condition-fails", "fails")] if broken else []
@@ -246,7 +247,7 @@ class _Inquiry:
             f"Frame opacity holds with the {ideal.name} idealisation, and each test is safe or well authenticated. "
             "That suffices, by the theorem of Hirschi, Baelde and Delaune."
         )
-        proved = joined(index, grounds, summary, assumptions(self.encoding))
+        proved = joined(self.encoding.problem, index, grounds, summary)
         return replace(proved, second_opinion=self._second_opinion(grounds))
 
     def _second_opinion(self, grounds: Mapping[int, Proved]) -> SecondOpinion | None:

@@ -19,7 +19,7 @@ from elench.engine.analyses.suite.outcomes import RECORDABLE, WHOLE_FILE, Edit, 
 from elench.engine.analyses.suite.solving import SearchReport, read_search_report, solve
 from elench.engine.analyses.suite.store import Store, Untrusted
 from elench.engine.language.model.model import Model
-from elench.engine.language.model.requisites import VACUOUS
+from elench.engine.language.model.requisites import UNEXAMINED, VACUOUS
 from elench.engine.language.problem import Problem
 from elench.engine.source import InputError
 
@@ -147,8 +147,9 @@ class _Examination:
         if search is None:
             if report is None and self.task.delegates:
                 return order
+            is_fresh = report is None
             report = solve(order, subject) if report is None else report
-            search = read_search_report(report, problem, settings.backends, in_full=self.task.delegates)
+            search = read_search_report(report, problem, is_fresh=is_fresh, searching=self.task.recheck)
         for at in asked:
             rows[at] = judged(expectations[at], search, settings)
         notices, crashes = search.report.notices, [f"{each.backend} {each.text}" for each in search.report.crashes]
@@ -159,7 +160,7 @@ class _Examination:
         if troubles := crashes or search.faults:
             if crashes or all(rows[at].outcome != "crash" for at in asked):
                 faults.append(Row(WHOLE_FILE, "crash", detail="; ".join(troubles), is_bug=bool(crashes)))
-        elif any(each.code == "unexamined" for each in notices):
+        elif any(each.code == UNEXAMINED for each in notices):
             return None  # more time might show a proof to be empty
         elif self.store and report and all(rows[at].outcome not in ("timeout", "contradiction") for at in asked):
             try:
@@ -172,7 +173,7 @@ class _Examination:
         try:
             if not (self.store and (report := self.store.get(order.key))):
                 return None
-            return read_search_report(report, problem, order.settings.backends, self.task.recheck)
+            return read_search_report(report, problem, searching=self.task.recheck)
         except Untrusted as doubt:
             self.warnings.append(("cache", f"a cached report was set aside, since {doubt}"))
             return None

@@ -14,7 +14,6 @@ from elench.engine.analyses.suite.loading import described
 from elench.engine.analyses.suite.pool import Call, Failure, death
 from elench.engine.language.syntax.load import load_sources
 from elench.engine.processes import OUT_OF_MEMORY, Ending
-from elench.engine.provers.certificates import CHECKERS
 from elench.engine.runtime.failures import failure_of
 from elench.engine.runtime.link import Parent, serve_spawned
 from elench.engine.runtime.portfolio.registry import chosen
@@ -24,7 +23,7 @@ from elench.engine.source import Source
 
 
 def _serve(owner: Parent) -> None:
-    _load("elench.engine.analyses.suite.examination", CHECKERS["finite-model"].module)
+    _load("elench.engine.analyses.suite.examination")
     load_sources(Source("", "process 0"))  # builds the parser
     has_searched = False
     while call := owner.request():

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple
 
-from elench.engine.analyses.privacy.conditions import check_proof, required
+from elench.engine.analyses.audit import Audit
 from elench.engine.analyses.privacy.encoding import Encoding, encode
 from elench.engine.analyses.privacy.study import study
 from elench.engine.analyses.suite.cases import Goal, Order
@@ -32,6 +32,7 @@ from elench.engine.evidence.report.results import (
     Unknown,
 )
 from elench.engine.fields import Malformed
+from elench.engine.kernel.proofs.conditions import required
 from elench.engine.kernel.schedule import Rejected
 from elench.engine.kernel.signature import Signature
 from elench.engine.language.problem import Problem
@@ -144,13 +145,13 @@ class SearchReport(NamedTuple):
     faults: list[str]
 
 
-def read_search_report(text: str, problem: Problem, backends: tuple[str, ...], in_full: bool) -> SearchReport:
-    """Read a report by these back ends, from the cache, a cluster or a search. Attacks and finite models are checked.
+def read_search_report(text: str, problem: Problem, *, is_fresh: bool = False, searching: bool = False) -> SearchReport:
+    """Read a report from the cache, a cluster or a search. The kernel replays each attack and checks each proof.
 
-    A saturated set takes as long to check as to find, and its check guards only against damage and forgery. So it is
-    checked only `in_full`. A proof with no checker passes only as the word of a back end that is not built in.
+    The proofs of a report that `is_fresh` from this process's own search have just been checked. With `searching`, a
+    proof that is not marked as empty is examined for that again.
     """
-    signature, external = Signature(problem), set(backends) - {each.name for each in chosen()}
+    signature, audit = Signature(problem), Audit(problem)
 
     def result(saved: schema.Result) -> Result:
         index, queries = saved.number - 1, problem.model.queries
@@ -158,10 +159,8 @@ def read_search_report(text: str, problem: Problem, backends: tuple[str, ...], i
             raise Untrusted("it is about other queries")
         try:
             answer = read_answer(saved, index, problem, signature)
-            if isinstance(answer, Proved) and (in_full or answer.proof.certificate.get("kind") == "finite-model"):
-                is_checked = check_proof(problem, index, answer.proof.certificate)
-                if not is_checked and external.isdisjoint(answer.backend.split("+")):
-                    raise Rejected("no checker reads its certificate")
+            if isinstance(answer, Proved) and not is_fresh:
+                answer = audit.proved(answer, saved)
         except (Rejected, Undecided, Malformed) as flaw:
             raise Untrusted(f"the evidence for {saved.query} does not hold: {flaw}") from None
         return Result(saved.number, queries[index], answer)
@@ -170,6 +169,9 @@ def read_search_report(text: str, problem: Problem, backends: tuple[str, ...], i
         saved = schema.decoded(json.loads(text), schema.Report)
         if not isinstance(saved.faults, list):
             raise Malformed('"faults" is missing')
-        return SearchReport(restored(saved, problem, [result(each) for each in saved.results]), saved.faults)
+        report = restored(saved, problem, [result(each) for each in saved.results])
+        return SearchReport(audit.marked(report, saved, searching), saved.faults)
+    except Rejected as flaw:
+        raise Untrusted(str(flaw)) from None
     except (Malformed, ValueError) as flaw:
         raise Untrusted(f"it is no report: {flaw}") from None

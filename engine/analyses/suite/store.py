@@ -2,8 +2,8 @@
 
 An entry is a file, put in place by a rename, so that runs may share a folder and may be killed at any moment. Its first
 line is a seal: an HMAC under a secret that stays in this user's state folder. An entry with a good seal was written by
-this user, for this key, and has not changed since. No other is used: evidence cannot vouch for `unknown`, nor show
-that a warning was taken out.
+this user, for this key, and has not changed since. No other is used: the kernel checks attacks and proofs, but cannot
+vouch for `unknown`, a bound or an external prover's word, nor always show that a warning was taken out.
 """
 
 from __future__ import annotations

@@ -20,7 +20,7 @@ from elench.engine.language.model.sides import parts_of
 from elench.engine.source import Notice, Position
 from elench.engine.terms.term import App, Kind, Symbol, Term, Var, subterms
 
-VACUOUS = "vacuous"  # the code of the warning
+VACUOUS, UNEXAMINED = "vacuous", "unexamined"  # the codes of the warnings that a proof is empty, and that it may be
 _ASKS_A_REQUISITE = "requisite"  # among a query's options
 
 
@@ -54,6 +54,12 @@ def requisites(model: Model, query: Query) -> list[Requisite]:
 
 def emptiness(query: Query, index: int, why: str, position: Position | None = None) -> Notice:
     return Notice(VACUOUS, f"the proof of {query.text} is empty: {why}", position or query.position, index)
+
+
+def shown_empty(model: Model, index: int) -> Notice:
+    """The warning for a proof of which it is only known that one of its requisites fails."""
+    query = model.queries[index]
+    return emptiness(query, index, ", or ".join(each.failure for each in requisites(model, query)))
 
 
 def asking(model: Model, wanted: Sequence[tuple[Query, Requisite]]) -> Model:

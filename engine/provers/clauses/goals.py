@@ -29,7 +29,7 @@ def event_of(fact: Fact) -> Symbol:
     return event.head
 
 
-def refutable(problem: Problem, claim: Correspondence, names: Literal["inputs", "sessions", "none"]) -> Refutable:
+def refutable(problem: Problem, claim: Correspondence, names: Literal["inputs", "none"]) -> Refutable:
     events = frozenset(event_of(fact) for fact in claim.premises if fact.kind == "event")
     blocked, phases = problem.model.blocking_predicates, phases_of(problem)
     clauses = [*Translation(problem, Abstraction(names, events)).clauses()]

@@ -10,9 +10,9 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from elench.engine.kernel.conjunctions import Obligation
-from elench.engine.provers.clauses.attacker import ATTACKER_NAME
+from elench.engine.kernel.proofs.finite import APART, OWN_NAME
 from elench.engine.provers.symbolic.abilities import in_clear, is_public
-from elench.engine.provers.z3.obligations import APART, is_knowledge
+from elench.engine.provers.z3.interpretations import is_knowledge
 from elench.engine.terms.normal_forms import Undecided
 from elench.engine.terms.term import EQUAL, App, Substitution, Symbol, Term, Var, substitute, variables
 from elench.engine.terms.theory import Theory
@@ -71,7 +71,7 @@ class _Chaining:
                 self.index.setdefault((fact.head, head), []).append(fact)
 
     def _value(self, term: Term, values: Substitution) -> Term:
-        filled = {each: values.get(each, ATTACKER_NAME) for each in variables([term])}
+        filled = {each: values.get(each, OWN_NAME) for each in variables([term])}
         return self.theory.normal(substitute(term, filled))
 
     def _holds(self, fact: App) -> bool:

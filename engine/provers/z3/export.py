@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from itertools import product
 
 from elench.engine.kernel.conjunctions import Obligation
+from elench.engine.kernel.proofs.finite import Obligations, claim_of
 from elench.engine.kernel.schedule import Rejected
 from elench.engine.language.model.query import Correspondence
 from elench.engine.language.problem import Problem
 from elench.engine.provers.z3.interpretations import interpreted, message_sort
-from elench.engine.provers.z3.obligations import claim_of, obligations
 from elench.engine.source import InputError
 from elench.engine.terms.term import EQUAL, App, Kind, Symbol, Term, Var, subterms, variables
 
@@ -35,7 +35,7 @@ def export(problem: Problem, queries: tuple[int, ...], sessions: int | None) -> 
     parts = [_HEADER]
     for index in asked:
         try:
-            required = obligations(problem, claim_of(problem, index), "sessions")
+            required = Obligations(problem, claim_of(problem, index).premises).of(index, "sessions")
         except Rejected as refusal:
             raise InputError(f"cannot export to smt2: {refusal}") from None
         if sum(fact.size for each in required for fact in each.facts) > SYMBOLS:

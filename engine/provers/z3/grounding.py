@@ -13,8 +13,7 @@ from typing import NamedTuple
 from elench.engine.kernel.conjunctions import EQUALITY, Atom, Obligation, Table, counterexample, eliminations, tables_of
 from elench.engine.kernel.proofs.facts import relation
 from elench.engine.provers.symbolic.abilities import in_clear
-from elench.engine.provers.z3.interpretations import XOR, Domain, rows_of
-from elench.engine.provers.z3.obligations import is_knowledge
+from elench.engine.provers.z3.interpretations import XOR, Domain, is_knowledge, rows_of
 from elench.engine.terms.term import App, Kind, Symbol
 
 CLAUSES = 900_000  # Z3 needs about half a kilobyte for each

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import z3
 
+from elench.engine.kernel.proofs.facts import RELATIONS
 from elench.engine.terms.term import Symbol
 from elench.engine.terms.theory import Theory
 
@@ -31,6 +32,10 @@ INVERSE = Interpretation("abelian-group.smt2", "group-inverse", 1, "negation mod
 class Domain(NamedTuple):
     size: int
     fixed: dict[Symbol, Interpretation]
+
+
+def is_knowledge(predicate: Symbol) -> bool:
+    return predicate in RELATIONS and RELATIONS[predicate][0] == "attacker"
 
 
 def interpreted(theory: Theory) -> dict[Symbol, Interpretation]:

@@ -15,18 +15,15 @@ import z3
 
 from elench.engine.kernel import finite_model
 from elench.engine.kernel.conjunctions import Atom, Obligation, counterexample, tables_of
+from elench.engine.kernel.proofs.finite import Obligations, claim_of, failed_requisites, theorem
 from elench.engine.kernel.schedule import Rejected
 from elench.engine.language.model.query import NEVER, Correspondence
-from elench.engine.language.model.requisites import emptiness, requisites
+from elench.engine.language.model.requisites import emptiness
 from elench.engine.language.problem import Problem
-from elench.engine.provers.clauses.clause import Abstraction
-from elench.engine.provers.clauses.goals import event_of
-from elench.engine.provers.clauses.protocol import Translation
-from elench.engine.provers.interface import Finding, GaveUp, Job, Progress, Proof
+from elench.engine.provers.interface import Finding, GaveUp, Job, Progress, Proof, refusal
 from elench.engine.provers.z3.derivation import derives_goal
 from elench.engine.provers.z3.grounding import Grounding, TooLarge, pieces_of
 from elench.engine.provers.z3.interpretations import Domain, domains
-from elench.engine.provers.z3.obligations import Names, check, claim_of, obligations
 from elench.engine.provers.z3.summary import summary_of
 from elench.engine.terms.normal_forms import Undecided
 from elench.engine.terms.term import Kind, Term, subterms
@@ -55,7 +52,7 @@ Steps: TypeAlias = Iterator[Finding | None]  # None: another query may have a tu
 
 
 class _Encoding(NamedTuple):
-    names: Names
+    names: str
     obligations: list[Obligation]
     pieces: list[tuple[Atom, ...]]
 
@@ -65,8 +62,8 @@ def search(job: Job) -> Iterator[Finding]:
     for index in job.queries:
         try:
             searches[index] = _Search(job, index, claim_of(job.problem, index))
-        except Rejected as refusal:
-            yield GaveUp(index, "not-applicable", str(refusal))
+        except Rejected as rejected:
+            yield GaveUp(index, "not-applicable", str(rejected))
     if searches and not _is_small(job.problem, [each.claim for each in searches.values()]):
         yield from (each.giving_up("not-applicable", "the model is too large for it") for each in searches.values())
         return
@@ -89,12 +86,14 @@ def search(job: Job) -> Iterator[Finding]:
 
 def _is_small(problem: Problem, claims: list[Correspondence]) -> bool:
     """Stops translating as soon as the answer is clear."""
-    events = frozenset(event_of(fact) for claim in claims for fact in claim.premises if fact.kind == "event")
-    end = time.monotonic() + TRANSLATION_SECONDS
+    end, count = time.monotonic() + TRANSLATION_SECONDS, 0
     terms: set[Term] = set()
     with suppress(Undecided):
-        for count, clause in enumerate(Translation(problem, Abstraction("sessions", events)).clauses()):
-            terms.update(subterms([*clause.premises, clause.conclusion]))
+        obligations = Obligations(problem, [fact for claim in claims for fact in claim.premises])
+        for rule in obligations.translation.rules():
+            for clause in obligations.cases(rule, "sessions"):
+                terms.update(subterms(clause.facts))
+                count += 1
             if count > PROCESS_CLAUSES or len(terms) > PROCESS_TERMS or time.monotonic() > end:
                 return False
         return True
@@ -117,9 +116,9 @@ class _Search:
     def steps(self) -> Steps:
         """Ends with a `Proof` or a `GaveUp`."""
         encodings: list[_Encoding] = []
-        both: tuple[Names, ...] = "inputs", "sessions"
-        for names in both:
-            required = obligations(self.problem, self.claim, names)
+        obligations = Obligations(self.problem, self.claim.premises)
+        for names in "inputs", "sessions":
+            required = obligations.of(self.index, names)
             if derives_goal(required, self.problem.theory):
                 break
             encodings.insert(0, _Encoding(names, required, pieces_of(required)))
@@ -173,14 +172,14 @@ class _Search:
         tables = {table: grounding.rows(table, true) for table in order}
         certificate = finite_model.certificate_of(encoding.names, domain.size, order, tables)
         try:
-            check(self.problem, self.index, certificate)
+            checked = theorem(self.problem, self.index, certificate)
         except Rejected as rejected:
-            yield GaveUp(self.index, "no-model", f"the kernel refused what Z3 found: {rejected}")
+            yield refusal(self.index, rejected)
             return
-        # The model excludes the premises as a whole. Where they are just what the proof needs, it shows it to be empty.
+        except Undecided as doubt:
+            yield GaveUp(self.index, "unsupported", f"the kernel could not check what Z3 found: {doubt}")
+            return
         query = self.problem.model.queries[self.index]
-        needs = requisites(self.problem.model, query) if self.problem.privacy is None else []
-        failed = [each for each in needs if len(each.facts) == len(self.claim.premises)]
-        yield from (emptiness(query, self.index, each.failure) for each in failed)
+        yield from (emptiness(query, self.index, each.failure) for each in failed_requisites(self.problem, self.index))
         summary = summary_of(encoding.obligations, domain, tables)
-        yield Proof(self.index, certificate, summary, rechecked=True, examined=bool(failed))
+        yield Proof(self.index, certificate, summary, examined=checked.is_empty, theorem=checked)

@@ -8,8 +8,7 @@ from itertools import product
 from elench.engine.kernel.conjunctions import Obligation, Table
 from elench.engine.kernel.finite_model import Tables
 from elench.engine.kernel.proofs.facts import RELATIONS
-from elench.engine.provers.z3.interpretations import Domain
-from elench.engine.provers.z3.obligations import is_knowledge
+from elench.engine.provers.z3.interpretations import Domain, is_knowledge
 from elench.engine.terms.term import App, Kind, subterms
 
 LISTED = 10

@@ -7,20 +7,27 @@ import json
 import os
 import traceback
 from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from elench.engine.evidence.report.schedules import read_schedule, written_schedule
-from elench.engine.fields import Json
+from elench.engine.fields import Json, Malformed
+from elench.engine.kernel.proofs.theorem import Theorem
 from elench.engine.kernel.replay import replay
 from elench.engine.kernel.schedule import Rejected
 from elench.engine.kernel.signature import Signature, TermTable
+from elench.engine.language.model.requisites import VACUOUS, shown_empty
 from elench.engine.language.problem import Problem
 from elench.engine.processes import DONE, MEMORY_SIGNS, OUT_OF_MEMORY, Ending
-from elench.engine.provers.interface import Finding, GaveUp, Job, Progress, Proof, Run, Searched, Transcript
+from elench.engine.provers.interface import Finding, GaveUp, Job, Progress, Proof, Run, Searched, Transcript, refusal
 from elench.engine.runtime.link import Parent
 from elench.engine.runtime.memory import budget
-from elench.engine.runtime.portfolio.registry import Backend
+from elench.engine.runtime.portfolio.registry import Backend, chosen
 from elench.engine.source import InputError, Notice, Position
 from elench.engine.terms.normal_forms import Undecided
+
+if TYPE_CHECKING:
+    from elench.engine.provers.certificates import Certificates
 
 _TRACE_LINES = 12
 _PLAIN = {kind.__name__: kind for kind in (Proof, Searched, GaveUp, Progress, Transcript)}
@@ -59,24 +66,56 @@ def search(backend: Backend, job: Job, wire: Wire, parent: Parent) -> Ending:
     with suppress(OSError):
         os.nice(backend.niceness)
     try:
+        vetting = _Vetting(backend, job.problem, wire)
         for finding in importlib.import_module(backend.module).search(job):
-            parent.send(_vetted(finding, job, wire))
+            for message in vetting.vetted(finding):
+                parent.send(message)
     except Exception as error:
         return _diagnosed(error, backend.module)
     return DONE
 
 
-def _vetted(finding: Finding, job: Job, wire: Wire) -> bytes:
-    """Encode a finding. A run is replayed first, so that a replay without end costs this process and not the parent."""
-    if isinstance(finding, Run):
+class _Vetting:
+    """Has the kernel check one back end's findings, so that a check without end costs this process, not the parent."""
+
+    def __init__(self, backend: Backend, problem: Problem, wire: Wire) -> None:
+        self.problem, self.wire = problem, wire
+        self.is_built_in = any(each.module == backend.module for each in chosen())
+        self.warned: set[int | None] = set()  # the queries whose proofs the back end has said to be empty
+
+    @cached_property
+    def certificates(self) -> Certificates:
+        from elench.engine.provers.certificates import Certificates  # the bounded search never needs it
+
+        return Certificates(self.problem)
+
+    def vetted(self, finding: Finding) -> list[bytes]:
+        """The messages that stand for a finding."""
+        if isinstance(finding, Run):
+            try:
+                replay(self.problem, self.problem.model.queries[finding.query], finding.schedule)
+                return [self.wire.encoded(finding)]
+            except Rejected as rejected:
+                finding = refused(finding.query, rejected)
+        if isinstance(finding, Notice) and finding.code == VACUOUS:
+            self.warned.add(finding.about)
+        return [*map(self.wire.encoded, self._checked(finding) if isinstance(finding, Proof) else [finding])]
+
+    def _checked(self, proof: Proof) -> list[Finding]:
+        query, theorem = proof.query, proof.theorem
         try:
-            replay(job.problem, job.problem.model.queries[finding.query], finding.schedule)
-            return wire.encoded(finding)
-        except Rejected as rejected:
-            finding = refused(finding.query, rejected)
-    if isinstance(finding, Proof) and finding.theorem:
-        finding = finding._replace(rechecked=True)
-    return wire.encoded(finding)
+            if not (isinstance(theorem, Theorem) and theorem.problem is self.problem and theorem.query == query):
+                theorem = self.certificates.theorem(query, proof.certificate)
+        except (Rejected, Malformed) as rejected:
+            return [refusal(query, rejected)]
+        except Undecided as doubt:
+            return [GaveUp(query, "unsupported", f"gave a proof that the kernel could not check: {doubt}")]
+        if not theorem:
+            unread = Rejected(f"it reads no certificate of kind {proof.certificate['kind']!r}")
+            return [refusal(query, unread) if self.is_built_in else proof._replace(rechecked=False)]
+        proof = proof._replace(rests_on=theorem.rests_on, rechecked=True, examined=proof.examined or theorem.is_empty)
+        is_unsaid = theorem.is_empty and query not in self.warned
+        return [shown_empty(self.problem.model, query), proof] if is_unsaid else [proof]
 
 
 def refused(query: int, rejected: Rejected) -> GaveUp:

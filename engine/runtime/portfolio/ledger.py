@@ -16,7 +16,6 @@ from elench.engine.evidence.report.results import (
     Unknown,
 )
 from elench.engine.kernel.replay import Attack
-from elench.engine.provers.certificates import CHECKERS
 from elench.engine.provers.interface import GaveUp, Proof, Searched
 from elench.engine.runtime.portfolio.registry import chosen
 
@@ -27,11 +26,6 @@ _RANKS |= {"killed": 3, "unneeded": 7}
 
 def _rank(reason: Reason) -> tuple[int, str]:
     return _RANKS.get(reason.cause, 2), reason.backend or ""
-
-
-def standing(proof: Proof) -> int:
-    """A proof's rank: 2 if the kernel has checked it, 1 if `recheck` can, and 0 if it is a prover's word."""
-    return 1 + proof.rechecked if proof.certificate.get("kind") in CHECKERS else 0
 
 
 class Ledger:
@@ -53,9 +47,9 @@ class Ledger:
         return True
 
     def proof(self, backend: str, seconds: float, proof: Proof) -> bool:
-        """Note a proof. True if the answer has changed."""
+        """Note a proof. One that the kernel has checked outranks a prover's word. True if the answer has changed."""
         held = self._proved
-        if held and held.backend != backend and standing(held.proof) >= standing(proof):
+        if held and held.backend != backend and held.proof.rechecked >= proof.rechecked:
             return False
         self._proved = Proved(backend, seconds, proof)
         return True

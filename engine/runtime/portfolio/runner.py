@@ -20,7 +20,7 @@ from elench.engine.language.problem import Problem
 from elench.engine.processes import OUT_OF_TIME, Ending
 from elench.engine.provers.interface import GaveUp, Job, Progress, Proof, Run, Searched, Transcript
 from elench.engine.runtime.portfolio.child import Wire, refused, search
-from elench.engine.runtime.portfolio.ledger import Ledger, reviewed, standing
+from elench.engine.runtime.portfolio.ledger import Ledger, reviewed
 from elench.engine.runtime.portfolio.registry import Backend, chosen
 from elench.engine.runtime.portfolio.waiting import CHECKED_PROOF, SECOND_OPINION, Waiting
 from elench.engine.runtime.supervisor import Supervisor, cores
@@ -223,6 +223,10 @@ class Portfolio:
 
     def _receive(self, backend: str, content: bytes) -> None:
         began, message = time.monotonic(), self.wire.decoded(content)
+        if isinstance(message, GaveUp) and message.cause == "crash":
+            # A refused proof is a bug even if another settles the query, or if it is of a lemma that was not asked.
+            crash = Crash(backend, f"{message.reason} (query {message.query + 1})", message.details)
+            self.crashes += [crash] * (crash not in self.crashes)
         if isinstance(message, Progress):
             self.listener(Activity(backend, message.text))
         elif isinstance(message, Transcript):
@@ -271,7 +275,7 @@ class Portfolio:
                 return self._attacked(backend, query, attack)
         if isinstance(finding, Proof):
             for each in self.backends:
-                if each.certifies and standing(finding):
+                if each.certifies and finding.rechecked:
                     self.waiting.dismiss(each.name, query)
                 elif each.certifies or each.reviews:
                     self._wait_for(each.name, query, SECOND_OPINION if each.reviews else CHECKED_PROOF)
