@@ -7,6 +7,7 @@ import time
 from elench.engine.kernel.replay import replay
 from elench.engine.language.problem import prepare
 from elench.engine.language.syntax.load import load_sources
+from elench.engine.provers.certificates import Certificates
 from elench.engine.provers.interface import GaveUp, Job, Proof, Run, Searched
 from elench.engine.runtime.portfolio.registry import chosen
 from elench.engine.source import Notice, Source
@@ -16,6 +17,13 @@ WORDS = {Run: "attack", Proof: "proved", Searched: "bounded", GaveUp: "unknown"}
 
 def problem_of(text):
     return prepare(load_sources(Source("model.pv", text), []))
+
+
+def check(problem, query, certificate):
+    """The kernel's theorem for a certificate of any kind and edition."""
+    theorem = Certificates(problem).theorem(query, certificate)
+    assert theorem
+    return theorem
 
 
 def findings(backend, problem, sessions=2, seconds=120):

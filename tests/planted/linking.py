@@ -7,9 +7,9 @@ For anonymity, the sessions are those of the known identity.
 from contextlib import suppress
 from random import Random
 
-from elench.engine.analyses.privacy.conditions import required
 from elench.engine.analyses.privacy.encoding import Encoding, encode
 from elench.engine.kernel.machine import Machine
+from elench.engine.kernel.proofs.conditions import required
 from elench.engine.kernel.replay import replay
 from elench.engine.kernel.schedule import Action, Rejected
 from elench.engine.language.model import process as pi

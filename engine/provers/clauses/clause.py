@@ -55,7 +55,6 @@ class Abstraction(NamedTuple):
     """How much of a run the clauses keep.
 
     A fresh name is its symbol applied to the session variables above it and a bundle of the values received so far.
-    With `names` at "sessions" the bundle is empty, and at "none" the name is a constant and no disequality is kept.
     `goals` are the events that get a clause, `recorded` those that become `happened` premises, and `counted` those
     whose occurrences are told apart. With `precise`, every input leaves a `received` premise, and an output on a
     private channel waits for a listener, as does a barrier; with `marked`, the inputs marked `[precise]` leave one.
@@ -63,7 +62,6 @@ class Abstraction(NamedTuple):
     one depends on what the attacker does *not* know.
     """
 
-    names: Literal["inputs", "sessions", "none"] = "inputs"
     goals: frozenset[Symbol] = frozenset()
     recorded: frozenset[Symbol] = frozenset()
     counted: frozenset[Symbol] = frozenset()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from elench.engine.kernel.proofs.facts import RAISED, SOMEWHERE
 from elench.engine.language.model.query import Correspondence, Fact
@@ -29,10 +29,10 @@ def event_of(fact: Fact) -> Symbol:
     return event.head
 
 
-def refutable(problem: Problem, claim: Correspondence, names: Literal["inputs", "none"]) -> Refutable:
+def refutable(problem: Problem, claim: Correspondence) -> Refutable:
     events = frozenset(event_of(fact) for fact in claim.premises if fact.kind == "event")
     blocked, phases = problem.model.blocking_predicates, phases_of(problem)
-    clauses = [*Translation(problem, Abstraction(names, events)).clauses()]
+    clauses = [*Translation(problem, Abstraction(events)).clauses()]
     clauses += [*attacker_clauses(problem), *predicate_clauses(problem)]
     goal = [premise_fact(fact, phases) for fact in claim.premises]
     return Refutable(

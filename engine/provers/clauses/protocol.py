@@ -128,10 +128,7 @@ class Translation:
         return self._instance(node.symbol, state, listed_arguments(node, state))
 
     def _instance(self, symbol: Symbol, state: State, values: tuple[Term, ...] | None = None) -> App:
-        if self.abstraction.names == "none":
-            return symbol()
-        kept = () if self.abstraction.names == "sessions" else state.inputs if values is None else values
-        return symbol(*state.sessions, bundled(kept))
+        return symbol(*state.sessions, bundled(state.inputs if values is None else values))
 
     def _is_open(self, channel: Term, given: Constraints) -> bool:
         """Whether the attacker has the channel from the start."""
@@ -151,12 +148,10 @@ class Translation:
     def clause(self, node: pi.Process, path: Path, conclusion: App) -> Clause:
         label = f"{path.state.role}.{max(path.steps, 1)}"
         origin = Origin("protocol", label, node.position, path.state.trail, path.given.bindings)
-        return constrained(path.premises, conclusion, origin, path.given, self.abstraction.names != "none")
+        return constrained(path.premises, conclusion, origin, path.given)
 
 
-def constrained(
-    premises: tuple[App, ...], conclusion: App, origin: Origin, given: Constraints, keep_differ: bool = True
-) -> Clause:
+def constrained(premises: tuple[App, ...], conclusion: App, origin: Origin, given: Constraints) -> Clause:
     """A clause with the bindings applied, and the other constraints among its premises."""
     done: dict[Term, Term] = {}
 
@@ -172,6 +167,6 @@ def constrained(
         fact(conclusion),
         origin,
         tuple((value(left), value(right)) for left, right in given.residue),
-        tuple(differs) if keep_differ else (),
+        tuple(differs),
         tuple(Comparison(each.operator, value(each.left), value(each.right)) for each in given.arithmetic),
     )

@@ -45,4 +45,4 @@ def _steps(problem: Problem, approach: Approach) -> Iterator[Theorem | None]:
                 break
             yield None
         else:
-            yield (yield from certifier.proof(query, "")).theorem
+            yield from (proof.theorem if proof else None for proof in certifier.proof(query, ""))

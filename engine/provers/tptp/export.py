@@ -95,14 +95,14 @@ def exported(problem: Problem, index: int, disequalities: bool = True) -> Export
 
 def _clauses(problem: Problem, claim: Correspondence) -> Refutable:
     """What follows an output on a private channel waits for a listener, as it does in a run."""
-    clauses, goal = refutable(problem, claim, "inputs")
+    clauses, goal = refutable(problem, claim)
     if not any(each.origin.kind == "protocol" and _relation(each.conclusion) == "mess" for each in clauses):
         return Refutable(clauses, goal)
     events = frozenset(event_of(fact) for fact in claim.premises if fact.kind == "event")
     dropped = {RECEIVED, *problem.model.blocking_predicates}  # nothing concludes these
     waiting = [
         each._replace(premises=tuple(fact for fact in each.premises if fact.head not in dropped))
-        for each in Translation(problem, Abstraction("inputs", events, precise=True)).clauses()
+        for each in Translation(problem, Abstraction(events, precise=True)).clauses()
     ]
     return Refutable([*waiting, *(each for each in clauses if each.origin.kind != "protocol")], goal)
 

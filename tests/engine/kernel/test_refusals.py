@@ -3,9 +3,9 @@
 import pytest
 
 from elench.engine.kernel import following
+from elench.engine.kernel.proofs.finite import claim_of
 from elench.engine.kernel.replay import replay
 from elench.engine.kernel.schedule import Action, Rejected
-from elench.engine.provers.z3.obligations import claim_of
 from tests.engine.kernel.scripted import PRELUDE, problem_of, recipe, schedule
 from tests.engine.provers.cases import GROUP
 

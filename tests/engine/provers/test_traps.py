@@ -1,7 +1,7 @@
 """Resolution proves no false query, and `recheck` confirms no saved proof of one.
 
 The `.jsonl` reports in `saved/` were written by Elench at 1df49c5, one to a line, for models of `traps` that it proved.
-The others there are forged.
+`calculus-2.json` is a true proof of the next edition, and the others there are forged.
 """
 
 import json
@@ -16,14 +16,13 @@ from elench.engine.analyses.recheck import Refused, recheck
 from elench.engine.kernel.schedule import Rejected
 from elench.engine.language.model.query import Correspondence
 from elench.engine.provers.horn.biprocess import BiprocessProver
-from elench.engine.provers.horn.certificate import check
 from elench.engine.provers.horn.prover import Approach, Prover
 from elench.engine.provers.horn.variants import Variants
 from elench.engine.source import Source
 from elench.engine.terms.normal_forms import Undecided
 from tests.engine.provers.cases import PRELUDE, SECRET
 from tests.engine.provers.traps import REASONED, REPLAYED, STILL_PROVED
-from tests.running import findings, problem_of, verdicts
+from tests.running import check, findings, problem_of, verdicts
 
 FALSE = REPLAYED | REASONED
 SAVED = Path(__file__).parent / "saved"
@@ -40,7 +39,7 @@ def is_proved(text, precise, picks=()):
         prover = kind(problem, Variants(problem.theory), approach)
         if len([*islice(prover.saturate(), 10 * STEPS)]) == 10 * STEPS:
             return False
-        steps = [*islice(prover.failures(0)[1], STEPS)]
+        steps = [*islice(prover.asked(0).failures(), STEPS)]
     except Undecided:
         return False
     return len(steps) < STEPS and not any(steps)
@@ -102,18 +101,39 @@ def test_a_forged_clause_does_not_hide_the_real_ones(name, words):
         recheck(Source("report.json", (SAVED / f"{name}.json").read_text()))
 
 
+def repacked(packed, change):
+    body = json.loads(zlib.decompress(b64decode(packed)))
+    change(body)
+    return b64encode(zlib.compress(json.dumps(body).encode())).decode()
+
+
 def test_a_stored_clause_cannot_stand_in_for_a_projection():
     """Stored as solved, a projection would never be applied to a tuple inside a sum."""
+    report = json.loads((SAVED / "calculus-2.json").read_text())
+    text, certificate = report["sources"][-1]["text"], report["results"][0]["evidence"]["certificate"]
+    check(problem_of(text), 0, certificate)
+
+    def solve(body):
+        body["clauses"] = [[*clause[:3], None] for clause in body["clauses"]]
+
+    certificate["packed"] = repacked(certificate["packed"], solve)
+    with pytest.raises(Rejected, match=r"not saturated|do not prove"):
+        check(problem_of(text.replace("out(c, senc(k, s))", "out(c, k)")), 0, certificate)
+
+
+def test_the_steps_of_a_secure_model_do_not_serve_once_its_names_are_changed():
     secure, broken = (
         problem_of(f"{PRELUDE} {SECRET} out(c, xor((s, a), k)); {last}") for last in ("out(c, l)", "out(c, k)")
     )
     certificate = findings("horn", secure)[0].certificate
-    body = json.loads(zlib.decompress(b64decode(certificate["packed"])))
-    for row in body["symbols"]:
-        row.update({"name": "k"} if row.get("name") == "l" else {})
-    body["clauses"] = [[*clause[:3], None] for clause in body["clauses"]]
-    certificate["packed"] = b64encode(zlib.compress(json.dumps(body).encode())).decode()
-    with pytest.raises(Rejected, match=r"not saturated|do not prove"):
+
+    def rename(body):
+        for row in body["symbols"]:
+            row.update({"name": "k"} if row.get("name") == "l" else {})
+
+    certificate["solved"] = repacked(certificate["solved"], rename)
+    certificate["parts"] = {name: repacked(part, rename) for name, part in certificate["parts"].items()}
+    with pytest.raises(Rejected):
         check(broken, 0, certificate)
 
 

@@ -8,11 +8,10 @@ import pytest
 
 from elench.engine.kernel.schedule import Rejected
 from elench.engine.provers.asp.export import export
-from elench.engine.provers.horn.certificate import check
 from elench.engine.provers.interface import GaveUp, Searched
 from tests import ROOT
 from tests.engine.provers.cases import AGREE, ATTACKED, PRELUDE, PROVED, SECRET, B
-from tests.running import findings, problem_of, verdicts
+from tests.running import check, findings, problem_of, verdicts
 
 EXAMPLES = sorted(path for path in (ROOT / "examples").glob("*/*.pv"))
 

@@ -14,6 +14,7 @@ import pytest
 from elench.engine.evidence.report.document import document
 from elench.engine.evidence.report.results import Options, Result
 from elench.engine.evidence.text.verdicts import ground_sentences
+from elench.engine.kernel.proofs import finite
 from elench.engine.language.model.query import Unsupported
 from elench.engine.provers.interface import GaveUp, Progress, Proof, Run, Searched
 from elench.engine.runtime.memory import limited
@@ -23,9 +24,11 @@ from elench.engine.runtime.portfolio.registry import Backend, chosen
 from elench.engine.runtime.portfolio.runner import Activity, verify
 from elench.engine.runtime.stack import deeply_alone
 from elench.engine.source import InputError, Notice
+from elench.engine.terms.normal_forms import Undecided
 from elench.tui.commands.verify import status_of
 from elench.tui.text.report import report_lines
 from tests.engine.kernel.scripted import PRELUDE, problem_of, schedule
+from tests.running import findings
 
 MODEL = PRELUDE + "query attacker(s). query attacker(k). process out(c, s); out(c, a)"
 SHORT, LONG = "main send; I deduce M1", "main send; main send; I deduce M1"
@@ -364,26 +367,92 @@ def test_a_process_of_the_caller_is_neither_counted_nor_ended(run):
         other.communicate(b"\n")
 
 
-@pytest.mark.parametrize("order", [*permutations([("external", False), ("saturation", False), ("finite-model", True)])])
-def test_the_best_checked_proof_is_reported_whichever_comes_first(order):
+@pytest.mark.parametrize("order", [*permutations([("external", False), ("saturation", True), ("finite-model", True)])])
+def test_the_first_checked_proof_is_reported_and_else_a_provers_word(order):
     ledger = Ledger()
     for done, (kind, rechecked) in enumerate(order, 1):
         ledger.proof(kind, 0.0, Proof(0, {"kind": kind}, (), rechecked=rechecked))
-        seen = [each for each, _ in order[:done]]
-        assert ledger.answer(0.0).backend == next(k for k in ("finite-model", "saturation", "external") if k in seen)
+        assert ledger.answer(0.0).backend == next((kind for kind, checked in order[:done] if checked), "external")
+
+
+def by_horn(job, query):
+    return findings("horn", job.problem)[query]
+
+
+def test_a_back_end_cannot_say_that_the_kernel_checked_its_proof(run):
+    def boasts(job):
+        yield Proof(1, {"kind": "test"}, (), rechecked=True)
+
+    def borrows(job):
+        yield Proof(0, {"kind": "test"}, (), theorem=by_horn(job, 1).theorem)
+
+    def borrows_from_another_model(job):
+        yield Proof(1, {"kind": "test"}, (), theorem=findings("horn", problem_of(MODEL))[1].theorem)
+
+    for search, query in (boasts, 1), (borrows, 0), (borrows_from_another_model, 1):
+        assert not run(search, queries=(query,)).results[0].answer.proof.rechecked
+
+
+def test_a_certificate_is_checked_and_the_kernel_says_what_it_rests_on_and_that_it_is_empty(run):
+    def hides(job):
+        yield Proof(0, by_horn(job, 0).certificate, (), ("nothing",), examined=True)
+
+    text = "event e. event f. restriction event(e) ==> false. query event(e) ==> event(f). process event e"
+    report = run(hides, model=PRELUDE + text)
+    proof = report.results[0].answer.proof
+    assert proof.rechecked and [each.split()[0] for each in proof.rests_on] == ["restriction"]
+    assert report.empty == {1} and status_of(report) == 3
+
+
+@pytest.mark.parametrize("kind", ["saturation", "finite-model", "conditions", None])
+def test_a_malformed_certificate_is_a_bug(run, kind):
+    def errs(job):
+        yield Proof(1, {"kind": kind}, (), rechecked=True)
+
+    report = run(errs, queries=(1,))
+    assert (report.results[0].answer.verdict, status_of(report)) == ("unknown", 70)
+
+
+def test_a_refused_proof_is_a_bug_even_if_a_good_one_follows(run):
+    def errs(job):
+        yield Proof(0, by_horn(job, 1).certificate, ())
+        yield by_horn(job, 1)._replace(certificate={"kind": "saturation"}, theorem=None)
+        yield by_horn(job, 1)
+
+    report = run(errs, queries=(1,))
+    assert (report.results[0].answer.verdict, status_of(report)) == ("proved", 70)
+    assert ["the kernel refused" in each.text for each in report.crashes] == [True, True]
+
+
+def test_a_proof_that_the_kernel_has_no_rule_for_is_unknown(run):
+    def undecided(*arguments):
+        raise Undecided("it has no rule")
+
+    def overreaches(job):
+        finite.theorem = undecided
+        yield Proof(1, {"kind": "finite-model"}, ())
+
+    report = run(overreaches, queries=(1,))
+    assert (report.results[0].answer.reasons[0].cause, status_of(report)) == ("unsupported", 3)
+
+
+def test_a_built_in_back_end_has_no_word_of_its_own(monkeypatch):
+    monkeypatch.setattr("elench.engine.provers.horn.search.search", proves)
+    report = deeply_alone(lambda: verify(problem_of(MODEL), Options(("horn",), PATIENCE, queries=(1,))))
+    assert (report.results[0].answer.verdict, status_of(report)) == ("unknown", 70)
 
 
 def test_a_provers_word_waits_for_a_proof_that_can_be_checked(run, tmp_path, monkeypatch):
     @having(certifies=True)
     def certifies(job):
-        yield from gives_up(job)
+        yield GaveUp(1, "diverges", "saturation does not end")
         after(tmp_path / "settled")
-        assert job.wanted(0)
-        yield Proof(0, {"kind": "saturation"}, ())
+        assert job.wanted(1)
+        yield by_horn(job, 1)
 
     monkeypatch.setattr(runner, "CHECKED_PROOF", PATIENCE)
     settled = lambda event: isinstance(event, Result) and (tmp_path / "settled").touch()  # noqa: E731
-    assert run(proves, certifies, listener=settled).results[0].answer.backend == "certifies"
+    assert run(proves, certifies, queries=(1,), listener=settled).results[0].answer.backend == "certifies"
 
 
 def test_a_provers_word_stands_when_no_other_proof_comes(run, monkeypatch):

@@ -4,11 +4,11 @@ import pytest
 
 from elench import api
 from elench.engine.analyses.privacy import study
-from elench.engine.analyses.privacy.conditions import check_proof
 from elench.engine.analyses.privacy.encoding import encode
 from elench.engine.analyses.privacy.text import condition_files
 from elench.engine.evidence.report.results import Options, Proved, Unknown
 from elench.engine.kernel.schedule import Rejected
+from elench.engine.provers.certificates import Certificates
 from elench.engine.provers.interface import Proof
 from tests.engine.analyses.defaults.cases import FAILING_IF, B, command, reported
 from tests.running import problem_of
@@ -95,9 +95,9 @@ def test_a_direct_proof_under_each_meaning_is_one_and_needs_both_parts():
     encoding, answer = proved_directly(answering("if sdec(x, a) = a then 0 else out(c, no)"), (0, 1))
     first, certificate = encoding.conclusions[0], answer.proof.certificate
     assert [each["query"] for each in certificate["parts"]] == encoding.conclusions
-    assert check_proof(encoding.problem, first, certificate) is False
+    assert Certificates(encoding.problem).theorem(first, certificate) is None and not answer.proof.rechecked
     with pytest.raises(Rejected, match="missing"):
-        check_proof(encoding.problem, first, certificate | {"parts": certificate["parts"][:1]})
+        Certificates(encoding.problem).theorem(first, certificate | {"parts": certificate["parts"][:1]})
 
 
 def test_a_comparison_of_naturals_can_fail_too():

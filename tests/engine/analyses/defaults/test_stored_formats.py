@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from elench import api
+from elench.engine.evidence.report.document import sealed
 from tests.engine.analyses.defaults.cases import command
 from tests.tui.app.driver import opened
 
@@ -44,6 +45,25 @@ def test_an_empty_proof_is_marked_from_its_warning():
     assert last("empty.json").vacuous and not last("weak-xor.json").vacuous
     with opened(SAVED / "empty.json") as driver:
         assert "(vacuous)" in driver.selected
+
+
+@pytest.mark.parametrize("name", ["lemma", "equivalence", "restricted", "finite-model"])
+def test_the_kernel_checks_each_kind_of_proof(name):
+    checked = last(f"{name}.json")
+    assert checked.verdict == "proved" and "the kernel checked" in checked.note and not checked.vacuous
+
+
+@pytest.mark.parametrize("name", ["unmarked.json", "unmarked-finite-model.json"])
+def test_an_empty_proof_that_had_no_warning_is_shown_as_empty(name):
+    assert "vacuous" not in (SAVED / name).read_text() and last(name).vacuous
+
+
+@pytest.mark.parametrize("name", ["lemma.json", "failing-if.json"])
+def test_what_a_proof_rested_on_cannot_be_taken_out(name):
+    content = json.loads((SAVED / name).read_text())
+    content["results"][-1]["evidence"]["rests_on"].pop()
+    with pytest.raises(api.Refused, match="rests on"):
+        api.recheck(sealed(content))
 
 
 def test_a_suite_file_and_its_saved_run_still_serve(tmp_path):

@@ -66,13 +66,26 @@ def test_an_entry_that_is_altered_torn_or_a_strangers_is_set_aside(monkeypatch):
     assert [run().cached, run().cached] == [False, True]
 
 
-def test_a_cached_attack_is_replayed_and_on_request_a_proof_by_resolution_is_checked():
+def test_a_cached_attack_is_replayed_and_a_cached_proof_is_checked():
     model()
     run()
     forged(lambda attack, proof: attack["evidence"]["schedule"].pop(0))
     assert "the evidence for attacker(s) does not hold" in run().warnings[0][1]
-    forged(lambda attack, proof: proof["evidence"]["certificate"].update(clauses=1_000))
-    assert "the evidence for attacker(t) does not hold" in run(recheck=True).warnings[0][1]
+    forged(lambda attack, proof: proof["evidence"]["certificate"].update(parts={}))
+    assert "the evidence for attacker(t) does not hold" in run().warnings[0][1]
+    assert run().cached
+
+
+def test_on_request_a_cached_proof_is_examined_again_for_being_empty():
+    model("free c: channel. free s, k: bitstring [private].\n(* expect: vacuous *)\nquery attacker(s).\n"
+          "process in(c, =k); out(c, s)")  # fmt: skip
+    run()
+    (entry,) = Path("cache").rglob("*.report")
+    report = json.loads(entry.read_bytes().partition(b"\n")[2]) | {"warnings": []}
+    report["results"][0]["vacuous"] = False
+    report["results"][0]["evidence"]["certificate"]["empty"] = None
+    Store("cache").put(entry.stem, json.dumps(report))
+    assert "does not mark the proof as vacuous" in run(recheck=True).warnings[0][1]
     assert run(recheck=True).cached
 
 

@@ -137,12 +137,16 @@ def test_the_matrix_cannot_hide_a_contradiction(saved):
         recheck(source_of(content))
 
 
-def test_a_proof_in_the_matrix_that_has_no_checker_is_named(saved):
+def test_a_proof_in_the_matrix_that_is_a_provers_word_is_named(saved):
     content = saved("matrix")
-    cell_of(content, 0, "z3")["evidence"] |= {"certificate": {"kind": "other"}, "rechecked": False}
-    assert "no checker reads the proof by z3" in recheck(source_of(content)).results[0].note
+    cell = cell_of(content, 0, "z3")
+    cell["evidence"] |= {"certificate": {"kind": "other"}, "rechecked": False}
+    with pytest.raises(Refused, match="claims a proof by z3"):
+        recheck(source_of(content))
+    cell["backend"] = "vampire"
+    assert "cannot check the proof by vampire" in recheck(source_of(content)).results[0].note
 
 
-def test_only_a_finite_model_is_said_to_be_checked_by_the_kernel(saved):
-    notes = {name: recheck(source_of(saved(name))).results[-1].note for name in ("finite model", "worlds alike")}
-    assert [name for name, note in notes.items() if "kernel" in note] == ["finite model"]
+def test_each_built_in_proof_is_said_to_be_checked_by_the_kernel(saved):
+    for name in "finite model", "worlds alike":
+        assert "the kernel checked" in recheck(source_of(saved(name))).results[-1].note

@@ -2,11 +2,9 @@
 
 import json
 import re
-import sys
 from functools import reduce
 from operator import getitem
 from pathlib import Path
-from types import ModuleType
 
 import pytest
 
@@ -17,7 +15,6 @@ from elench.engine.evidence.report.results import Attacked, Bounded, Options, Pr
 from elench.engine.kernel.schedule import Rejected, copy_mark, fresh_name, handle, own_name
 from elench.engine.kernel.signature import Signature, TermTable, read_terms
 from elench.engine.language.model.process import New, nodes
-from elench.engine.provers.certificates import CHECKERS, Checker
 from elench.engine.provers.interface import Proof, Searched
 from elench.engine.source import InputError, Source
 from elench.engine.terms.term import EQUAL, SUCCESSOR, TRUE, ZERO, plus, projection, tuple_symbol
@@ -192,22 +189,14 @@ def test_no_wrong_value_in_a_schedule_crashes_the_reader():
                 rechecked(sealed(changed(".".join(map(str, ("results.0.evidence", *path))), value)))
 
 
-def test_a_proof_goes_to_the_checker_of_its_kind(monkeypatch):
-    def check(problem, index, certificate):
-        if certificate["sound"] != index:
-            raise Rejected("the certificate is wrong")
+def test_a_proof_that_the_kernel_does_not_read_stands_only_as_the_word_of_another_prover():
+    def proved(backend, rechecked, kind):
+        return report_on(others=[Proved(backend, 0.1, Proof(1, {"kind": kind}, (), (), rechecked))])
 
-    def proved(rechecked=True, **certificate):
-        return report_on(others=[Proved("z3", 0.1, Proof(1, certificate, (), (), rechecked))])
-
-    monkeypatch.setitem(sys.modules, "stand_in_checker", module := ModuleType("stand_in_checker"))
-    module.check = check
-    monkeypatch.setitem(CHECKERS, "test", Checker(module.__name__, "the stand-in checked it"))
-    assert rechecked(proved(kind="test", sound=1))[1][3:] == (True, "the stand-in checked it")
-    assert not rechecked(proved(False, kind="other"))[1].confirmed
-    for content in proved(kind="test", sound=0), proved(kind="test"), proved(kind="other"):
+    assert not rechecked(proved("vampire", False, "other"))[1].confirmed
+    for claim in ("vampire", True, "other"), ("z3", False, "other"), ("vampire", False, "saturation"):
         with pytest.raises(Refused):
-            rechecked(content)
+            rechecked(proved(*claim))
 
 
 def test_the_library_refuses_a_path_that_no_file_can_have_and_a_prover_that_it_does_not_know():

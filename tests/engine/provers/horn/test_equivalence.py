@@ -10,10 +10,9 @@ from elench.engine.evidence.explain.explanation import explain
 from elench.engine.kernel.replay import replay
 from elench.engine.kernel.schedule import Rejected
 from elench.engine.provers.horn.candidates import walked
-from elench.engine.provers.horn.certificate import check
 from tests.differential.protocols import protocol
 from tests.engine.provers.cases import DH, PRELUDE, B
-from tests.running import findings, problem_of, verdicts
+from tests.running import check, findings, problem_of, verdicts
 
 NEW = f"new n: {B}; new m: {B};"
 DIFF = "set allowDiffPatterns = true. process"

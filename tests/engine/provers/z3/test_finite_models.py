@@ -12,16 +12,18 @@ import z3
 
 from elench.engine.kernel.conjunctions import EQUALITY, Obligation, counterexample, tables_of
 from elench.engine.kernel.finite_model import is_solvable
+from elench.engine.kernel.proofs.finite import Obligations
 from elench.engine.kernel.schedule import Rejected
 from elench.engine.language.problem import prepare
 from elench.engine.language.syntax.load import load_sources
 from elench.engine.provers.interface import GaveUp, Job, Progress, Proof
 from elench.engine.provers.z3 import search as searching
 from elench.engine.provers.z3.export import export
-from elench.engine.provers.z3.obligations import check, obligations
 from elench.engine.source import Notice, Source
+from elench.engine.terms.normal_forms import Undecided
 from elench.engine.terms.term import EQUAL, Kind, Symbol, Var
 from tests import ROOT
+from tests.running import check
 
 EXAMPLES = ROOT / "examples"
 PRELUDE = """
@@ -67,6 +69,12 @@ BROKEN = {
     "if sdec(x, k) <> n then out(c, s))",
     "phase": "query attacker(s). process out(c, senc(s, k)); phase 1; out(c, k)",
     "wide tuple": "query attacker(s). process out(c, (a, b, a, s, b, a))",
+    "a row of an earlier phase": "table t(bitstring). query attacker(s). "
+    "process insert t(s) | phase 1; get t(x) in out(c, x)",
+    "a pair that differs in one field": "query attacker(s). "
+    "process in(c, (x: bitstring, y: bitstring)); if (x, y) <> (a, b) then if x = a then out(c, s)",
+    "a blocking predicate": "pred p(bitstring) [block]. query attacker(s). process if p(a) then out(c, s)",
+    "a precise input": "query attacker(s). process in(c, x: bitstring) [precise]; out(c, s)",
 }
 
 
@@ -91,7 +99,7 @@ def untimed(monkeypatch):
 def test_a_secure_model_is_proved(name):
     problem = problem_of(SECURE[name])
     (proof,) = findings(problem)
-    assert isinstance(proof, Proof) and proof.rechecked
+    assert isinstance(proof, Proof) and proof.theorem
     check(problem, 0, json.loads(json.dumps(proof.certificate)))
 
 
@@ -138,9 +146,9 @@ def corrupted(certificate, symbol, change):
 @pytest.mark.parametrize(
     ("symbol", "change", "complaint"),
     [
-        ("s", lambda rows: [0], "main.1|the goal"),
-        ("attacker", lambda rows: [0, 0], "the clause"),
-        ("k", lambda rows: [0], "the clause 'main.1'"),
+        ("s", lambda rows: [0], "the clause of line 5|the goal"),
+        ("attacker", lambda rows: [0, 0], "clause"),
+        ("k", lambda rows: [0], "the clause of line 5"),
         ("xor", lambda rows: [0, 0, 0, 0], "a law of xor"),
         ("h", lambda rows: rows[:1], "one value for each"),
         ("s", lambda rows: [2], "one value for each"),
@@ -167,25 +175,32 @@ def test_a_model_with_no_values_is_refused_for_its_size():
         check(problem, 0, findings(problem)[0].certificate | {"size": 0})
 
 
-def test_a_table_under_another_name_is_refused():
+def test_a_table_is_found_by_its_heading():
     problem = problem_of(SECURE["xor"])
     certificate = findings(problem)[0].certificate
-    certificate["tables"][0]["symbol"] = "another"
-    with pytest.raises(Rejected, match="in place of"):
+    check(problem, 0, certificate | {"tables": certificate["tables"][::-1]})
+    next(each for each in certificate["tables"] if each["symbol"] == "attacker")["symbol"] = "another"
+    with pytest.raises(Rejected, match="does not satisfy"):
         check(problem, 0, certificate)
 
 
-def test_a_model_that_is_too_large_to_check_is_refused(monkeypatch):
+def test_a_model_that_the_kernel_refuses_is_reported_as_a_bug(monkeypatch):
+    monkeypatch.setattr(searching.Grounding, "rows", lambda self, table, true: [0] * self.size**table.arity)
+    (finding,) = findings(problem_of(SECURE["encryption"]))
+    assert finding.cause == "crash" and "the kernel refused" in finding.reason
+
+
+def test_a_model_that_is_too_large_to_check_is_left_open(monkeypatch):
     problem = problem_of(SECURE["xor"])
     certificate = findings(problem)[0].certificate
     monkeypatch.setattr("elench.engine.kernel.finite_model.ROWS", 0)
-    with pytest.raises(Rejected, match="too large"):
+    with pytest.raises(Undecided, match="too large"):
         check(problem, 0, certificate)
 
 
 def test_a_model_does_not_serve_for_a_process_that_leaks_more():
     (proof,) = findings(problem_of(SECURE["xor"]))
-    with pytest.raises(Rejected, match=r"main\.3"):
+    with pytest.raises(Rejected, match="the clause of line 5"):
         check(problem_of(BROKEN["xor"]), 0, proof.certificate)
 
 
@@ -226,7 +241,7 @@ def test_elimination_agrees_with_trying_every_value(seed):
 
 def test_every_equation_is_an_obligation():
     problem = problem_of(SECURE["homomorphism"])
-    stated = {each.conclusion for each in obligations(problem, problem.model.queries[0].claim, "sessions")}
+    stated = {each.conclusion for each in Obligations(problem, ()).of(0, "sessions")}
     assert {EQUAL(each.left, each.right) for each in problem.model.equations} <= stated
 
 
