@@ -1,18 +1,29 @@
 """The kernel checks every built-in proof, and `recheck` computes what it rests on and whether it is empty."""
 
+import subprocess
+import sys
+
 import pytest
 
 from elench import api
 from elench.engine.analyses import audit
 from elench.engine.evidence.report.document import sealed
-from elench.engine.kernel.proofs import finite
-from elench.engine.kernel.proofs.saturation import Check
-from elench.engine.kernel.schedule import Rejected
-from elench.tui.cli import main
 from tests.engine.analyses.defaults.cases import FAILING_IF, B
 from tests.engine.analyses.defaults.test_empty_proofs import AGREES, EMPTY, RAISES, REAL, THEORY
 
 PRIVATE = FAILING_IF.replace("out(c, err)", "0")
+REFUSING = """
+import sys
+from elench.engine.kernel.proofs import finite, saturation
+from elench.engine.kernel.schedule import Rejected
+from elench.tui.cli import main
+
+def refuses(*arguments):
+    raise Rejected("it is wrong")
+
+saturation.Check.theorem = finite.check_structure = refuses
+sys.exit(main())
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -21,7 +32,7 @@ def untimed(monkeypatch):
 
 
 def report_on(text, backend="horn"):
-    return api.verify(api.loads(THEORY + text), backends=[backend], timeout=600).json()
+    return api.verify(api.loads(THEORY + text), backends=[backend], timeout=600).to_json()
 
 
 def unmarked(content):
@@ -77,7 +88,7 @@ def test_what_a_proof_rests_on_cannot_be_taken_out(kind):
 
 
 def test_a_conclusion_is_checked_and_keeps_its_assumption_about_a_failing_if():
-    content = api.privacy(api.loads(FAILING_IF), failing_if="else", timeout=600).json()
+    content = api.privacy(api.loads(FAILING_IF), failing_if="else", timeout=600).to_json()
     evidence = content["results"][-1]["evidence"]
     assert evidence["certificate"]["kind"] == "conditions" and evidence["rechecked"]
     assert api.recheck(content)[-1].confirmed
@@ -87,7 +98,7 @@ def test_a_conclusion_is_checked_and_keeps_its_assumption_about_a_failing_if():
 
 
 def test_the_warning_that_a_role_never_finishes_cannot_be_taken_out():
-    content = api.privacy(api.loads(PRIVATE.replace("senc(n, r, k)", "senc(n, r, r)")), timeout=600).json()
+    content = api.privacy(api.loads(PRIVATE.replace("senc(n, r, k)", "senc(n, r, r)")), timeout=600).to_json()
     assert api.recheck(content)[-1].vacuous
     with pytest.raises(api.Refused, match="Reader never finishes"):
         api.recheck(unmarked(content))
@@ -103,14 +114,8 @@ def test_the_warning_that_a_role_never_finishes_cannot_be_taken_out():
     ],
     ids=" ".join,
 )
-def test_a_proof_that_the_kernel_refuses_is_a_bug_in_every_command(words, tmp_path, monkeypatch, capfd):
-    def refuses(*arguments):
-        raise Rejected("it is wrong")
-
-    monkeypatch.setattr(Check, "theorem", refuses)
-    monkeypatch.setattr(finite, "check_structure", refuses)
-    monkeypatch.chdir(tmp_path)
+def test_a_proof_that_the_kernel_refuses_is_a_bug_in_every_command(words, tmp_path):
     (tmp_path / "m.pv").write_text(THEORY + REAL["a secret that is sent"])
     (tmp_path / "m.pi").write_text(PRIVATE)
-    assert main(words) == 70
-    assert "the kernel refused: it is wrong" in capfd.readouterr().err
+    done = subprocess.run([sys.executable, "-c", REFUSING, *words], capture_output=True, text=True, cwd=tmp_path)
+    assert done.returncode == 70 and "the kernel refused: it is wrong" in done.stderr

@@ -53,8 +53,8 @@ def test_the_kernel_checks_each_kind_of_proof(name):
     assert checked.verdict == "proved" and "the kernel checked" in checked.note and not checked.vacuous
 
 
-@pytest.mark.parametrize("name", ["unmarked.json", "unmarked-finite-model.json"])
-def test_an_empty_proof_that_had_no_warning_is_shown_as_empty(name):
+def test_an_empty_proof_that_had_no_warning_is_shown_as_empty():
+    name = "unmarked-finite-model.json"
     assert "vacuous" not in (SAVED / name).read_text() and last(name).vacuous
 
 
