@@ -77,8 +77,7 @@ def test_a_cached_attack_is_replayed_and_a_cached_proof_is_checked():
 
 
 def test_on_request_a_cached_proof_is_examined_again_for_being_empty():
-    model("free c: channel. free s, k: bitstring [private].\n(* expect: vacuous *)\nquery attacker(s).\n"
-          "process in(c, =k); out(c, s)")  # fmt: skip
+    model("(* expect: vacuous *) query attacker(s).\n", process="process in(c, =t); out(c, s)")
     run()
     (entry,) = Path("cache").rglob("*.report")
     report = json.loads(entry.read_bytes().partition(b"\n")[2]) | {"warnings": []}

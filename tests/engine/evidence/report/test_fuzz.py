@@ -98,7 +98,7 @@ def test_no_damage_to_a_report_meets_a_bug(saved, name):
 @pytest.mark.parametrize(
     ("name", "path", "value"),
     [
-        ("worlds alike", ("results", 0, "evidence", "certificate", "approach", "forgetful"), True),
+        ("worlds alike", ("results", 0, "evidence", "certificate", "approach", "inductive"), [0]),
         ("worlds apart", ("results", 0, "seconds"), 10**400),
     ],
     ids=["an approach that does not fit the query", "a time that is no float"],
@@ -110,6 +110,14 @@ def test_damage_that_once_met_a_bug_is_refused(saved, name, path, value):
         open_saved(Request("report.json", text=source_of(content).text), [].append)
 
 
+@pytest.mark.parametrize("change", [{"clauses": 0}, {"packed": ""}, {"approach": {"queries": [0], "lemmas": []}}])
+def test_damage_to_a_certificate_with_no_steps_is_refused(change):
+    content = json.loads((ROOT / "tests/engine/analyses/defaults/format-1/equivalence.json").read_text())
+    assert is_accepted(content)
+    content["results"][0]["evidence"]["certificate"] |= change
+    assert not is_accepted(content)
+
+
 def cell_of(content, row, backend):
     return next(each for each in content["matrix"][row]["cells"] if each["backend"] == backend)
 
@@ -118,7 +126,7 @@ def cell_of(content, row, backend):
 def test_a_proof_in_the_matrix_is_checked(saved, backend):
     content = saved("matrix")
     certificate = cell_of(content, 0, backend)["evidence"]["certificate"]
-    certificate |= {"clauses": 0} if backend == "horn" else {"tables": []}
+    certificate |= {"solved": certificate["parts"]["query 0"]} if backend == "horn" else {"tables": []}
     with pytest.raises(Refused, match=f"query 1: the matrix's answer from {backend}"):
         recheck(source_of(content))
 
