@@ -125,7 +125,9 @@ class _Inquiry:
     def _unexamined(self) -> list[int]:
         """The roles of which it is open whether they can finish, if a proof could be empty for that."""
         open_ = [at for at in self.encoding.finishes if not self._is_settled(at) and at not in self.derivable]
-        return open_ if open_ and any(self._grounds(at) or self._is_met([at]) for at in self.encoding.conclusions) else []
+        return (
+            open_ if open_ and any(self._grounds(at) or self._is_met([at]) for at in self.encoding.conclusions) else []
+        )
 
     def _hear(self, event: Event) -> None:
         if isinstance(event, Result):
