@@ -24,7 +24,7 @@ def is_derivable(problem, query):
         prover = kind(problem, Variants(problem.theory), Approach((query,)))
         if len([*islice(prover.saturate(), STEPS)]) == STEPS:
             return None
-        steps = [*islice(prover.failures(query)[1], STEPS)]
+        steps = [*islice(prover.asked(query).failures(), STEPS)]
     except Undecided:
         return None
     if any(clause and not prover.saturation.selection.selectable(clause) for clause in steps):

@@ -75,6 +75,8 @@ def _words(prover, planted, seconds):
             elif isinstance(finding, Searched):
                 covers = finding.sessions >= sessions and not _limits(finding, problem.model.queries[finding.query])
                 yield finding.query, "missed" if covers else "bounded"
+            elif isinstance(finding, GaveUp) and finding.cause == "crash":
+                raise AssertionError(finding.reason)
             elif isinstance(finding, GaveUp) and finding.cause != "diverges":
                 yield finding.query, "unknown"
     yield None, "ended"

@@ -11,6 +11,8 @@ from elench.engine.analyses.privacy import encoding
 from elench.engine.kernel.replay import replay
 from elench.engine.language.model.query import Correspondence
 from elench.engine.provers.horn import prover
+from elench.engine.provers.horn.certificate import Certifier
+from elench.engine.provers.interface import Proof
 from tests.planted.axioms import truths
 from tests.planted.campaign import trial
 from tests.planted.confirm import REFUSALS, confirmed
@@ -102,8 +104,11 @@ def test_a_prover_that_forgets_decryption_is_caught_and_its_failure_shrunk(monke
         return is_plain and "sdec" in str(subject.schedule) and "proved" in verdicts("horn", subject, 5)[0].values()
 
     monkeypatch.setattr(prover, "attacker_clauses", forgetful)
-    seed = next(filter(is_suspect, range(SAMPLE)))
-    (failure,) = trial(seed, ["horn"], 5).failures
+    with monkeypatch.context() as unchecked:
+        unchecked.setattr(Certifier, "proof", lambda self, query, *rest: iter([Proof(query, {}, ())]))
+        seed = next(filter(is_suspect, range(SAMPLE)))
+        (failure,) = trial(seed, ["horn"], 5).failures
+    assert "the kernel refused" in verdicts("horn", planted(seed), 5)[1]
     assert failure.verdict == "proved"
     assert "senc(" in failure.text.partition("process")[2]
     assert len(re.findall(r"\b(?:in|out)\(", failure.text)) <= 3
