@@ -11,7 +11,7 @@ from msgspec import UNSET
 from elench.engine.evidence.report import schema
 from elench.engine.evidence.report.results import Proved, Report
 from elench.engine.kernel.proofs import conditions
-from elench.engine.kernel.proofs.saturation import BIPROCESS_RESTRICTED
+from elench.engine.kernel.proofs.saturation import RESTRICTED
 from elench.engine.kernel.schedule import Rejected
 from elench.engine.language.model.requisites import UNEXAMINED, VACUOUS, asking, emptiness, requisites, shown_empty
 from elench.engine.language.problem import Problem
@@ -42,7 +42,7 @@ class Audit:
                 raise Rejected(f"it claims {claim}, but the kernel cannot check this certificate of kind {kind!r}")
             return answer
         lacking = [each for each in theorem.rests_on if each not in proof.rests_on]
-        if hidden := [each for each in lacking if each != BIPROCESS_RESTRICTED or not _predates_marks(saved)]:
+        if hidden := [each for each in lacking if each != RESTRICTED or not _predates_marks(saved)]:
             raise Rejected(f"it does not say that the proof rests on this: {hidden[0]}")
         if theorem.is_empty:
             self._empty[proof.query] = shown_empty(self.problem.model, proof.query)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from elench.engine.kernel.proofs.rules import require
+from elench.engine.kernel.proofs.facts import require
 from elench.engine.kernel.proofs.theorem import SEAL, Theorem
 from elench.engine.language.model.query import Query
 from elench.engine.language.problem import Problem

@@ -31,8 +31,8 @@ from elench.engine.kernel.proofs.facts import (
     arguments,
     constraint_of,
     relation,
+    require,
 )
-from elench.engine.kernel.proofs.rules import require
 from elench.engine.kernel.proofs.theorem import SEAL, Theorem
 from elench.engine.kernel.proofs.translation import Rule, Setting, Translation
 from elench.engine.kernel.schedule import Rejected, own_name
