@@ -23,7 +23,7 @@ _BYTES = 4 << 30
 
 
 @contextmanager
-def _blindfold():
+def blindfold():
     """No derivation replays, so `horn` goes on to each of its later attempts, as it would on a harder model."""
     search = _MODULES["horn"]
     with ExitStack() as stack:
@@ -65,7 +65,7 @@ def _words(prover, planted, seconds):
     resource.setrlimit(resource.RLIMIT_DATA, (most, resource.getrlimit(resource.RLIMIT_DATA)[1]))
     problem, sessions = planted.problem, sessions_of(planted.schedule)
     job = Job(problem, planted.queries, sessions, time.monotonic() + 10 * seconds)
-    with _blindfold() if prover == "blind" else ExitStack():
+    with blindfold() if prover == "blind" else ExitStack():
         for finding in _MODULES.get(prover, _MODULES["horn"]).search(job):
             if isinstance(finding, Run):
                 replay(problem, problem.model.queries[finding.query], finding.schedule)

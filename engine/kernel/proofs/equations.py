@@ -87,6 +87,8 @@ class Equations:
         parts = [part for part in subterms(terms) if isinstance(part, App) and part.head in self.rewritten]
         cases: list[tuple[Given, dict[Term, Term]]] = [(given, {})]
         for part in sorted(parts, key=lambda part: part.size):
+            if len(cases) > MOST_VARIANTS or depth > DEEPEST:
+                raise Undecided("a clause has too many variants under the equations")
             cases = [
                 (after, values | {part: result})
                 for before, values in cases
@@ -96,8 +98,6 @@ class Equations:
                 for after, result in self._applied(plain, before, rigid, depth, rewriting)
                 if not (rewriting and self.is_reducible(resolved(result, after.bindings)))
             ]
-            if len(cases) > MOST_VARIANTS or depth > DEEPEST:
-                raise Undecided("a clause has too many variants under the equations")
         return [(case, [replaced(term, values) for term in terms]) for case, values in cases]
 
     def _applied(

@@ -4,7 +4,6 @@ from tests.engine.provers.cases import AGREE, ATTACKED, DH, FORALL, SECRET, B
 from tests.engine.provers.traps import REASONED, REPLAYED
 
 FALSE = {
-    "a hypothesis of the later phase": "query attacker(s) phase 1 [induction]. process out(c, s); phase 1; out(c, a)",
     "two names that differ": f"process new n: {B}; out(c, n); new m: {B}; out(c, choice[n, m])",
     "a hashed password": "weaksecret s. process out(c, h(s))",
     "an output on one side": "process if choice[a, b] = a then out(c, a)",

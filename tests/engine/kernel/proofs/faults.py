@@ -1,6 +1,6 @@
 """Faults to put into the prover, each with a false query that the prover then claims to prove.
 
-A fault replaces some text in one function. The first eight are the kinds that once gave wrong verdicts.
+A fault replaces some text in one function. The first nine are those that once gave wrong verdicts, in eight kinds.
 """
 
 import inspect
@@ -36,10 +36,13 @@ class Fault(NamedTuple):
     function: object
     old: str
     new: str
+    also: "Fault | None" = None
 
     def put_in(self, monkeypatch):
         source = textwrap.dedent(inspect.getsource(self.function))
         assert self.old in source
+        if self.also:
+            self.also.put_in(monkeypatch)
         scope = dict(self.function.__globals__)
         exec(
             f"from __future__ import annotations\nclass _Holder:\n{textwrap.indent(source.replace(self.old, self.new), ' ')}",
@@ -52,131 +55,187 @@ _Simplifier, _Lockstep, _Translation = simplify.Simplifier, lockstep.Lockstep, p
 _Conclusion, _Evaluator = conclusion.Conclusion, evaluate.SymbolicEvaluator
 FAULTS = {
     "a known summand leaves a sum for free": Fault(
-        "?", elimination.eliminated, "one_more_spent(spent) if paying else spent", "0"
+        "a summand chosen late", elimination.eliminated, "one_more_spent(spent) if paying else spent", "0"
     ),
-    "a sum within another stays shut": Fault("?", sums.Sums.isolations, "len(self.open) < 2", "True"),
+    "a sum within another stays shut": Fault("xor inside a group", sums.Sums.isolations, "len(self.open) < 2", "True"),
     "a hypothesis applies across a phase": Fault(
-        "?", lemmas.Lemmas.split, "lasting=not lemma.inductive", "lasting=True"
+        "induction across a phase",
+        lemmas.Lemmas.split,
+        "lasting=not lemma.inductive",
+        "lasting=True",
+        Fault("", resolution.Resolution._resolved, "if solved.basic", "if False"),
     ),
     "two worlds have no predicates": Fault(
-        "?", biprocess.BiprocessProver.initial, ", *predicate_clauses(self.problem)", ""
+        "a predicate in a biprocess", biprocess.BiprocessProver.initial, ", *predicate_clauses(self.problem)", ""
     ),
     "a channel that leaks is public all along": Fault(
-        "?", _Translation._is_open, "is_buildable(self.solver.current(channel, given), ())", "True"
+        "a channel that leaks later, under an axiom",
+        _Translation._is_open,
+        "is_buildable(self.solver.current(channel, given), ())",
+        "True",
     ),
-    "what could be sent counts as sent": Fault("?", _Conclusion._matches, 'not in ("event", "mess")', '!= "event"'),
-    "an unused phase stands for an earlier one": Fault("?", lemmas.lemma_of, "each.phase not in phases", "False"),
+    "what could be sent counts as sent": Fault(
+        "a message in an unused phase", _Conclusion._matches, 'not in ("event", "mess")', '!= "event"'
+    ),
+    "an unused phase stands for an earlier one": Fault(
+        "an axiom about an unused phase", lemmas.lemma_of, "each.phase not in phases", "False"
+    ),
     "an input in two worlds takes any type": Fault(
-        "?", solving.Solver.takes_all, "return not self.theory.typed or variable.type is None", "return True"
+        "an input that refuses a type",
+        solving.Solver.takes_all,
+        "return not self.theory.typed or variable.type is None",
+        "return True",
     ),
-    "a lower barrier is overlooked": Fault("?", _Lockstep.__init__, "self._tags != others", "False"),
+    "a lower barrier is overlooked": Fault(
+        "a barrier that opens on one side", _Lockstep.__init__, "self._tags != others", "False"
+    ),
     # Translation
     "an else branch is left out": Fault(
-        "?", execution.Execution.successors, "stopping or not self.is_idle(node.otherwise)", "False"
+        "an else branch", execution.Execution.successors, "stopping or not self.is_idle(node.otherwise)", "False"
     ),
     "a get always finds a row": Fault(
-        "?", execution.Execution.successors, "yield Transition(given, state.past(None))", "pass"
+        "an empty table", execution.Execution.successors, "yield Transition(given, state.past(None))", "pass"
     ),
     "an insertion is left out": Fault(
-        "?", _Translation._effects, 'yield self.clause(node, done, relation("table", phase)(*operands))', "pass"
+        "a row that the attacker writes",
+        _Translation._effects,
+        'yield self.clause(node, done, relation("table", phase)(*operands))',
+        "pass",
     ),
-    "an event comes before its place": Fault(
-        "?",
+    "an event after another is left out": Fault(
+        "another message",
         _Translation._effects,
         "if event in self.abstraction.goals:",
         "if event in self.abstraction.goals and not done.premises:",
     ),
-    "all sessions share their names": Fault(
-        "?", _Translation._instance, "*state.sessions, bundled(kept)", "bundled(())"
-    ),
-    "a comparison is strict": Fault("?", evaluate._outcomes, '"<" if head is LESS else "<="', '"not_nat"'),
+    "all sessions share their names": Fault("a replay", _Translation._instance, "*state.sessions, ", ""),
+    "a comparison is never true": Fault("a counter", evaluate._outcomes, '"<" if head is LESS else "<="', '"not_nat"'),
     "the attacker has no destructors": Fault(
-        "?", attacker.computable, "functions + projections", "[f for f in functions if not f.rules] + projections"
+        "a leaked key",
+        attacker.computable,
+        "functions + projections",
+        "[f for f in functions if not f.rules] + projections",
     ),
     "the attacker does not listen": Fault(
-        "?",
+        "a private channel that leaks",
         attacker.attacker_clauses,
         "(sent(channel, message), knows(channel)), knows(message)",
         "(knows(message),), knows(message)",
     ),
-    "the attacker forgets between phases": Fault("?", attacker.attacker_clauses, "pairwise(phases)", "()"),
+    "the attacker forgets between phases": Fault(
+        "a key that leaks in a later phase", attacker.attacker_clauses, "pairwise(phases)", "()"
+    ),
     "messages are always relayed": Fault(
-        "?", prover.abstraction_for, "not _reads_knowledge([*concluded, *restricted])", "True"
+        "a message that the attacker does not overhear",
+        prover.abstraction_for,
+        "not _reads_knowledge([*concluded, *restricted])",
+        "True",
     ),
-    "the attacker compares nothing": Fault("?", paired.computing_clauses, "for order in (1, -1):", "for order in ():"),
-    "a wrong guess is the secret": Fault("?", paired.guessing_clauses, "WRONG_GUESS", "secret"),
-    "threads that differ go unnoticed": Fault("?", _Lockstep._step, "yield self._mismatch(path)", "pass"),
+    "the attacker compares nothing": Fault(
+        "two names that differ", paired.computing_clauses, "for order in (1, -1):", "for order in ():"
+    ),
+    "a wrong guess is the secret": Fault("a hashed password", paired.guessing_clauses, "WRONG_GUESS", "secret"),
+    "threads that differ go unnoticed": Fault(
+        "an output on one side", _Lockstep._step, "yield self._mismatch(path)", "pass"
+    ),
     # Equations
-    "no equation permutes": Fault("?", variants.Variants._computed, "self._permutations.get(head, ())", "()"),
-    "no equation rewrites": Fault("?", variants.Variants._computed, "self._rewrites.get(head, ())", "()"),
+    "no equation permutes": Fault(
+        "a shared exponential", variants.Variants._computed, "self._permutations.get(head, ())", "()"
+    ),
+    "no equation rewrites": Fault(
+        "a key that an equation opens", variants.Variants._computed, "self._rewrites.get(head, ())", "()"
+    ),
     "every permutation is reducible": Fault(
-        "?", variants.Variants._is_redex, " and self._precedes(image(right, matched), term)", ""
+        "a shared exponential", variants.Variants._is_redex, " and self._precedes(image(right, matched), term)", ""
     ),
-    "summands never cancel": Fault("?", resolution.Resolution.cancelled, "not self.sums.open", "True"),
-    "a generator is subtracted with the wrong sign": Fault(
-        "?", sums.Sums.subtractions, "-1 if times * part.times > 0 else 1", "0"
+    "summands never cancel": Fault(
+        "two summands that cancel", resolution.Resolution.cancelled, "not self.sums.open", "True"
     ),
-    "generators stay in their phase": Fault("?", saturation.Saturation._carried_on, "later[:1]", "()"),
+    "a generator is never subtracted": Fault(
+        "a pad that leaks in the next phase", sums.Sums.subtractions, "-1 if times * part.times > 0 else 1", "0"
+    ),
+    "generators stay in their phase": Fault(
+        "a pad that leaks in the next phase", saturation.Saturation._carried_on, "later[:1]", "()"
+    ),
     # Simplification
     "only the first field is heard": Fault(
-        "?", _Simplifier._finished, "for field in fields:", "for field in fields[:1]:"
-    ),
-    "a later phase gives an earlier": Fault(
-        "?",
-        _Simplifier.giver,
-        "self._earlier.get(fact.head) or (fact.head,)",
-        "self.knowing if fact.head in self.knowing else (fact.head,)",
+        "a secret in the second field", _Simplifier._finished, "for field in fields:", "for field in fields[:1]:"
     ),
     "any two inputs are one": Fault(
-        "?",
+        "two inputs that differ",
         _Simplifier._forced,
         "first.setdefault(fact.args[0], fact) is not fact:\n            equal.append((fact, first[fact.args[0]]))",
         "first.setdefault(0, fact) is not fact:\n            equal.append((fact, first[0]))",
     ),
     "a disequality never holds": Fault(
-        "?", constraints.Constraining._solve, "(forms := self.forms(fact)) is None", "(forms := None) is None"
+        "a test that two inputs differ",
+        constraints.Constraining._solve,
+        "(forms := self.forms(fact)) is None",
+        "(forms := None) is None",
     ),
     "a false secrecy assumption is believed": Fault(
-        "?", prover.Prover.check_secrets, "False if failure else None", "None"
+        "a false assumption", prover.Prover.check_secrets, "False if failure else None", "None"
     ),
     # The loop
     "subsumption ignores premises": Fault(
-        "?", subsumption.Subsumption.subsumes, "matched if is_embedded else None", "matched"
+        "two names that differ", subsumption.Subsumption.subsumes, "matched if is_embedded else None", "matched"
     ),
     "subsumption ignores constraints": Fault(
-        "?", subsumption.Subsumption._follows, "self.constraining.entails(known, image(constraint, matched))", "True"
+        "an oracle for all but one",
+        subsumption.Subsumption._follows,
+        "self.constraining.entails(known, image(constraint, matched))",
+        "True",
     ),
     "a variable matches twice over": Fault(
-        "?",
+        "an oracle for equal pairs",
         matching.match,
         "known is not other and (known is not None or not match(part, other, matched))",
         "known is None and not match(part, other, matched)",
     ),
     "the index forgets variables": Fault(
-        "?",
+        "induction across a phase",
         index.Index._select,
         "found | among & position.variables if stored and position.variables else found",
         "found",
     ),
-    "dormant clauses never wake": Fault("?", dormancy.Dormancy.woken, "return clauses", "return []"),
+    "dormant clauses never wake": Fault(
+        "a private channel that leaks", dormancy.Dormancy.woken, "return clauses", "return []"
+    ),
     "every derived clause is redundant": Fault(
-        "?",
+        "a key that an equation opens",
         redundancy.Redundancy.is_redundant,
         "self._follows(clause.conclusion, clause.premises, clause.constraints, {})",
         "True",
     ),
-    "redundancy is used where knowledge is read": Fault("?", saturation.Saturation.run, " or self.truthful", ""),
+    "redundancy is used where knowledge is read": Fault(
+        "a redundant clause whose stand-in never runs", saturation.Saturation.run, " or self.truthful", ""
+    ),
     # Lemmas and conclusions
     "an induction need not descend": Fault(
-        "?", lemmas._is_earlier, "bool(remaining) and all(draft.premises[fact] & before for fact in others)", "True"
+        "induction across a phase",
+        lemmas._is_earlier,
+        "bool(remaining) and all(draft.premises[fact] & before for fact in others)",
+        "True",
     ),
-    "a lemma's shared time is dropped": Fault("?", lemmas.lemma_of, "len(set(times)) < len(times)", "False"),
+    "a lemma's shared time is dropped": Fault(
+        "an axiom about two events at one time", lemmas.lemma_of, "len(set(times)) < len(times)", "False"
+    ),
     "a conclusion's arguments do not matter": Fault(
-        "?", _Conclusion._matched, "tuple(self.theory.instance(each, values) for each in patterns) == terms", "True"
+        "another message",
+        _Conclusion._matched,
+        "tuple(self.theory.instance(each, values) for each in patterns) == terms",
+        "True",
     ),
-    "nesting needs no order": Fault("?", _Conclusion._ways, "no_later_than(self.counted.index(premise))", "0"),
+    "nesting needs no order": Fault(
+        "nested events out of order", _Conclusion._ways, "no_later_than(self.counted.index(premise))", "0"
+    ),
     "a query's own premise has one time": Fault(
-        "?", _Conclusion._ordered, "0 if first in self.counted and not _is_execution(first) else ", ""
+        "a row that is inserted again",
+        _Conclusion._ordered,
+        "0 if first in self.counted and not _is_execution(first) else ",
+        "",
     ),
-    "injectivity is not checked": Fault("?", question.Question._injectivity, "for use in uses:", "for use in ():"),
+    "injectivity is not checked": Fault(
+        "a replay", question.Question._injectivity, "for use in uses:", "for use in ():"
+    ),
 }

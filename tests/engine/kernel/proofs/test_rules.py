@@ -227,7 +227,7 @@ def test_the_rest_of_a_sum_is_as_late_as_its_summands():
 
 def test_a_claim_may_not_have_more_fuel():
     """With x known only late, k is known late too, and so the circle makes no progress."""
-    claims, solved = ["att(x) & att(xor(x, k)) -> bad", "att(y) & att(k) -> bad"], ["att(y) & att(xor(y, k)) -> att(k)"]
+    claims, solved = ["att(x) & att(xor(k, x)) -> bad", "att(y) & att(k) -> bad"], ["att(y) & att(xor(y, k)) -> att(k)"]
     steps = ("claim", 0, [0, 1]), ("eliminate", 0, [1], "x"), ("claim", 1, [0, 1]), ("resolve", 0, [1], "k")
     refused("may weigh more", SUMS, claims[0], *steps, ("claim", 0, [1, 2], "x", "z"), claims=claims, solved=solved)
 
