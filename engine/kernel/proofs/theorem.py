@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from elench.engine.language.problem import Problem
 
-SEAL = object()  # a contract on the imports keeps it within the kernel
+SEAL = object()  # a test keeps it within the kernel
 
 
 @dataclass(frozen=True, eq=False)

@@ -53,7 +53,9 @@ def main():
             original = path.read_text()
             for line, text in sorted(mutants(path)) if path.stem in (sys.argv[1:] or [path.stem]) else ():
                 path.write_text(text)
-                survived = passes(TESTS.get(path.stem, PROOFS if path.parent.name == "proofs" else KERNEL_TESTS), environment)
+                survived = passes(
+                    TESTS.get(path.stem, PROOFS if path.parent.name == "proofs" else KERNEL_TESTS), environment
+                )
                 total, survivors = total + 1, survivors + survived
                 print(f"{path.name}:{line} {'SURVIVED' if survived else 'caught'}", flush=True)
             path.write_text(original)
