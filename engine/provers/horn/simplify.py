@@ -1,7 +1,7 @@
 """Simplifications of one clause (Blanchet 2016, section 3.2.2).
 
 It is not enough that each derives as much as before: none may put a premise in the place of one that held earlier.
-`docs/resolution.md` gives the condition and the reason for each.
+`docs/resolution.md` gives the condition of each.
 """
 
 from __future__ import annotations
