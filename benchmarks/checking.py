@@ -2,7 +2,7 @@
 
     ./run python benchmarks/checking.py [MANIFEST.jsonl --group NAME] [--limit 60]
 
-The manifest is as for `peers.py`, and only its true queries are asked. Times are CPU times, each model in a new process.
+The manifest is as for `peers.py`, and only its true queries are asked. Each model's CPU time is taken in a new process.
 """
 
 from __future__ import annotations
@@ -60,8 +60,8 @@ def main() -> None:
             *seconds, size = pool.apply(timed, (model, options.limit))
             totals = [total + each for total, each in zip(totals, seconds, strict=True)]
             print(*(f"{each:7.2f}" for each in seconds), f"{size // 1000:6} KB  {model.path.name}", flush=True)
-    searching, live, alone = totals
-    print(f"search {searching:.1f} s; check with hints {live:.1f} s ({live / searching:.2f}); alone {alone:.1f} s ({alone / searching:.2f})")
+    for name, total in zip(("search", "check with hints", "check alone"), totals, strict=True):
+        print(f"{name}: {total:.1f} s ({total / totals[0]:.2f})")
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from elench.engine.terms.term import App, Symbol, Term, Var, variables
 
-SortKey: TypeAlias = tuple[str, str, "tuple[SortKey, ...]"]
+SortKey: TypeAlias = tuple[str, str, int, "tuple[SortKey, ...]"]
 Precedence: TypeAlias = frozenset[tuple[Symbol, Symbol]]
 
 
@@ -16,14 +16,16 @@ class StructuralOrder:
 
     def __init__(self) -> None:
         self._keys: dict[Term, SortKey] = {}
+        self._symbols: dict[Symbol, int] = {}
 
     def __call__(self, term: Term) -> SortKey:
         key = self._keys.get(term)
         if key is None:
             if isinstance(term, Var):
-                key = (term.name, f"?{len(self._keys):09}", ())
+                key = (term.name, f"?{len(self._keys):09}", 0, ())
             else:
-                key = (term.head.name, term.head.tag, tuple([self(arg) for arg in term.args]))
+                tie = self._symbols.setdefault(term.head, len(self._symbols))  # for hidden symbols that are spelt alike
+                key = (term.head.name, term.head.tag, tie, tuple([self(arg) for arg in term.args]))
             self._keys[term] = key
         return key
 

@@ -1,4 +1,4 @@
-"""The code that `attack` and `proved` rest on stays small, and apart from the searches. `docs/verdicts.md` has its size."""
+"""The code that `attack` and `proved` rest on stays small, and apart from the searches."""
 
 import ast
 from importlib.util import find_spec

@@ -13,6 +13,7 @@ from elench.engine.kernel.proofs.facts import (
     DIFFER,
     GOAL,
     HAPPENED,
+    OCCURRENCE,
     ORDER,
     RAISED,
     SOMEWHERE,
@@ -71,16 +72,24 @@ class _Witness(NamedTuple):
 
     @property
     def counted(self) -> list[Term]:
-        return [fact for part in self.clause.conclusion.args[1:] for fact in arguments(part)]
+        return [fact for part in _parts(self.clause.conclusion)[1:] for fact in part]
 
 
 def universal_variables(claim: Correspondence) -> list[Var]:
     return variables(terms_of([*claim.premises, *(each for each in claim.conditions if each.left.type != TIME)]))
 
 
+def _parts(goal: App) -> list[tuple[Term, ...]]:
+    """The values, the own facts and the expanded events of a goal. An obligation with no goal has none."""
+    bundles = [*map(as_fact, goal.args)] if goal.head is GOAL else NO_GOAL.args
+    require(all(each is bundled(arguments(each)) for each in bundles), "a goal is not made of bundles")
+    return [*map(arguments, bundles)]
+
+
 def _execution(event: Term) -> App:
     """A term that two counted events share just if they are the same execution."""
     occurrence = as_fact(arguments(event)[1])
+    require(occurrence.head.tag == OCCURRENCE, "an event has no occurrence")
     return occurrence.head(*occurrence.args[:-1])
 
 
@@ -125,12 +134,12 @@ class Answering(Applying):
                 yield from self._equated(both, apart(its_event), event)
 
     def _owner(self, clause: Clause) -> App:
-        own = zip(self.claim.premises, arguments(clause.conclusion.args[1]), strict=True)
+        own = zip(self.claim.premises, _parts(clause.conclusion)[1], strict=True)
         return bundled([_execution(each) for fact, each in own if fact.injective])
 
     def _descends(self, clause: Clause, used: list[App]) -> bool:
         """Whether the facts are below the query's own, as multisets."""
-        remaining = dict(enumerate(arguments(clause.conclusion.args[1]) if clause.conclusion.head is GOAL else ()))
+        remaining = dict(enumerate(_parts(clause.conclusion)[1]))
         others = []
         for fact in used:
             if (same := next((at for at, each in remaining.items() if each is fact), None)) is None:
@@ -142,10 +151,10 @@ class Answering(Applying):
 
     def _by_expand(self, clause: Clause, step: Step) -> list[Clause]:
         """An event that has happened was raised. It is counted from now on, so that what came before it gets marks."""
-        event, (values, own, expanded) = self._premise(clause, step.places[0]), clause.conclusion.args
+        event, (values, own, expanded) = self._premise(clause, step.places[0]), _parts(clause.conclusion)
         require(event.head is HAPPENED, "a step looks into what is no event")
-        mark = clause.premises[event] & ORDER | no_later_than(len(arguments(own)) + len(arguments(expanded)))
-        goal = GOAL(values, own, bundled([*arguments(expanded), event]))
+        mark = clause.premises[event] & ORDER | no_later_than(len(own) + len(expanded))
+        goal = GOAL(bundled(values), bundled(own), bundled([*expanded, event]))
         return [
             clause._replace(conclusion=goal).adding([event], mark).adding([RAISED.of(event.args)], mark | UNBOUNDED)
         ]
@@ -155,7 +164,7 @@ class Answering(Applying):
 
         Or else the premises are in an order that the query's conditions rule out.
         """
-        claim, (given, own, _) = self.claim, map(arguments, clause.conclusion.args)
+        claim, (given, own, _) = self.claim, _parts(clause.conclusion)
         named = zip(variables(terms_of(leaves(claim.conclusion))), step.terms, strict=True)
         values = self._values((each for each in named if each[1] is not SOMEWHERE), clause)
         witness = _Witness(clause, values | dict(zip(universal_variables(claim), given, strict=True)), {}, {})

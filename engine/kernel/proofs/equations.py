@@ -108,7 +108,8 @@ class Equations:
         for rule in (
             () if plain.ground and rewriting else permutations + self.theory.rules.get(plain.head, []) * rewriting
         ):
-            if any(map(self._clash, rule.left.args, plain.args)):
+            # A rewrite rule's left side may first be permuted, and a permutation's never is.
+            if (rule in permutations or not permutations) and any(map(self._clash, rule.left.args, plain.args)):
                 continue
             names = self.renaming(rule)
             left, right = (substitute(side, names) for side in rule)

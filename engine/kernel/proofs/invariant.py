@@ -62,13 +62,18 @@ class Invariant(Relations):
         own = len(self.solved)
         for clause in stored:
             self._add(Clause({}, clause.conclusion).adding(clause.premises, 0, clause.constraints))
-        # Data that no stored clause can give is known only through its fields.
-        known = (each.conclusion.args[0] for each in self.solved[own:] if each.conclusion.head in self.knowing)
+        # Data that no stored clause can give, nor a sum by cancelling, is known only through its fields.
+        known = [each.conclusion.args[0] for each in self.solved[own:] if each.conclusion.head in self.knowing]
+        known += (each.conclusion.args[0] for each in self.solved[:own] if self._may_cancel(each.conclusion.args[0]))
         given = {part for each in known for part in self.sums.summands(each)}
         shapes = filter(
             self.is_data, (each.of(tuple(Var("field") for _ in range(each.arity))) for each in constructors)
         )
         self._transparent = {each.head for each in shapes if not any(self.unifiers([(part, each)]) for part in given)}
+
+    def _may_cancel(self, message: Term) -> bool:
+        sum = self.equations.sums.sum_of(message)
+        return sum is not None and sum.kind != "monoid"
 
     def _add(self, clause: Clause) -> None:
         clause = self.instance(clause, {})

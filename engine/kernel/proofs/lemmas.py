@@ -121,9 +121,8 @@ class Applying(Proving):
                     yield self.invariant.instance(clause.adding(varied, mark, constraints), solved.bindings)
 
     def _descends(self, clause: Clause, used: list[App]) -> bool:
-        """Whether the facts come before the least violation. What the attacker knows must have a rank to go by."""
-        known = (fact for fact in used if held(fact).head in self.invariant.knowing)
-        return not any(self.sums.open or fact.head is SEEN for fact in known)
+        """Whether the facts come before the least violation. A copy has no rank, nor has knowledge under sums."""
+        return not any(fact.head is SEEN or (self.sums.open and fact.head in self.invariant.knowing) for fact in used)
 
 
 def _alternatives(formula: Formula) -> list[tuple[Fact | Comparison, ...]]:

@@ -108,16 +108,25 @@ class Discharging:
         return list(clause.premises)[place]
 
     def _require_present(self, terms: Iterable[Term], clause: Clause, normal: bool = True) -> None:
-        """A term that a hint brings in must hold no name that might not exist. One for a fact must also be `normal`."""
-        heads, parts = (
-            self.equations.rewritten if normal else (),
-            (each for each in subterms(terms) if isinstance(each, App)),
-        )
-        doubtful = {
-            each for each in parts if each.head.kind is Kind.FRESH or each.head.tag == ANY or each.head in heads
-        }
+        """A hint may bring in no name that might not exist, and nothing ill typed. For a fact it must be `normal`."""
+        doubtful = set()
+        for part in (each for each in subterms(terms) if isinstance(each, App)):
+            is_safe = self.invariant.is_well_typed(part) or not (normal or part.head not in self.equations.sums.sums)
+            if (
+                part.head.kind is Kind.FRESH
+                or part.head.tag == ANY
+                or not is_safe
+                or (normal and part.head in self.equations.rewritten)
+            ):
+                doubtful.add(part)
         if doubtful:
             require(doubtful <= set(subterms([clause.conclusion, *clause.premises])), "a step makes up a term")
+
+    def _require_instances(self, patterns: Iterable[Term], values: Substitution, clause: Clause) -> None:
+        """The same of each part of some facts, since one that cancels in a sum does not show in the whole."""
+        self._require_present(
+            (self.equations.sums.normal(substitute(each, values)) for each in subterms(patterns)), clause
+        )
 
     def _values(self, pairs: Iterable[tuple[Term, Term]], clause: Clause) -> Substitution:
         """The values that a hint gives to some variables."""
@@ -128,7 +137,11 @@ class Discharging:
         return values
 
     def _require_constraints(self, constraints: Iterable[App], values: Substitution, clause: Clause) -> None:
-        for each in (substitute(each, values) for each in constraints):
+        for each in (as_fact(substitute(each, values)) for each in constraints):
+            if self.equations.rewritten and self.equations.theory.typed and each not in clause.constraints:
+                # The equations say nothing of an ill-typed term.
+                parts = (part for part in subterms(each.args) if isinstance(part, App))
+                self._require_present([part for part in parts if not self.invariant.is_well_typed(part)], clause, False)
             require(self.invariant.constraints.entails(clause.constraints, each), "a constraint does not follow")
 
     def _embedding(self, general: Clause, clause: Clause, step: Step) -> Substitution:
@@ -139,7 +152,7 @@ class Discharging:
         pairs += [(general.conclusion, clause.conclusion)] * (general.conclusion is not BAD)
         if step.terms:
             values = self._values(zip(step.terms[::2], step.terms[1::2], strict=True), clause)
-            self._require_present((normal(substitute(part, values)) for part in subterms(dict(pairs))), clause)
+            self._require_instances(dict(pairs), values, clause)
             is_instance = all(normal(substitute(pattern, values)) is fact for pattern, fact in pairs)
         else:
             matched: dict[Term, Term] = {}
@@ -160,9 +173,9 @@ class Discharging:
             is_real = premise.head is whole.head and invariant.is_data(whole.args[0])
             is_real = is_real and premise.args[0] in arguments(whole.args[0])
             require(is_real or not invariant.setting.truthful, "a derivation passes through what the attacker may lack")
-            wanted = as_fact(self.equations.sums.normal(substitute(premise, values)))
-            self._require_present([wanted] if step.terms or not values.keys() >= set(premise.args) else (), clause)
-            yield clause._replace(conclusion=wanted)
+            if step.terms or not values.keys() >= set(premise.args):
+                self._require_instances([premise], values, clause)
+            yield clause._replace(conclusion=as_fact(self.equations.sums.normal(substitute(premise, values))))
 
     def _by_claim(self, clause: Clause, step: Step) -> list[Clause]:
         """A claim subsumes the obligation. One that concludes `bad` may, whatever the conclusion is."""

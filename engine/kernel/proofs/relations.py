@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, partial
+from itertools import cycle
 
 from elench.engine.kernel.proofs import attacker
 from elench.engine.kernel.proofs.constraints import Constraints
@@ -92,10 +93,15 @@ class Relations:
             return False
         return term.head not in self.problem.theory.interpreted or term.head in self.problem.theory.associative
 
+    def is_well_typed(self, term: App) -> bool:
+        """Whether each argument is sure to have the type that the symbol asks for, where types count."""
+        types = zip(term.args, cycle(term.head.argument_types) if self.problem.theory.typed else (), strict=False)
+        return all(type in (None, arg.type) for arg, type in types)
+
     def _is_public(self, term: Term) -> bool:
         if isinstance(term, Var) or term.head in self.names or any(term is each.zero for each in self.sums.open):
             return isinstance(term, App)
-        return term.head in self._public and all(map(self.is_public, term.args))
+        return term.head in self._public and self.is_well_typed(term) and all(map(self.is_public, term.args))
 
     def is_plain(self, message: Term, clause: Clause) -> bool:
         """Whether the attacker has the message from the start: it is public, or a number."""

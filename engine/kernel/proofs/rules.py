@@ -37,6 +37,8 @@ class Proving(Discharging):
         invariant, fact, was_lighter = self.invariant, self._premise(clause, step.places[0]), self.is_lighter
         has_rules = fact.head is RAISED and as_fact(fact.args[0]).head in invariant.setting.raised
         require(invariant.is_derived(fact.head) or (has_rules and invariant.is_complete), "a premise has no derivation")
+        is_bare = fact.head in invariant.knowing and all(isinstance(arg, Var) for arg in fact.args)
+        require(not is_bare, "a step resolves a variable, which may be anything that the attacker makes up")
         others = clause.adding(())
         mark = others.premises.pop(fact)
         for bindings, source, rest in invariant.sources(fact, step.terms[0] if step.terms else None):
@@ -92,7 +94,10 @@ class Proving(Discharging):
     def _by_combine(self, clause: Clause, step: Step) -> list[Clause]:
         """The attacker adds the summands that it has to the rest of the conclusion."""
         knows = clause.conclusion.head
-        require(knows in self.invariant.knowing, "only the attacker combines")
+        require(
+            knows in self.invariant.knowing and self.sums.sum_of(*clause.conclusion.args[:1]),
+            "only the attacker combines",
+        )
         require(all(self.invariant.is_given(knows(each), clause) for each in step.terms), "a summand is not given")
         return [clause._replace(conclusion=knows(self.sums.without(clause.conclusion.args[0], step.terms)))]
 
@@ -119,6 +124,7 @@ class Proving(Discharging):
         assert sum and isinstance(unknown, Var)
         rest = theory.coefficients(message, sum)
         times = rest.pop(unknown)
-        require(abs(times) == 1 and unknown not in variables(rest), "a step is no change of coordinates")
+        is_free = unknown not in variables(rest) and unknown.type in (None, sum.operator.type)
+        require(abs(times) == 1 and is_free, "a step is no change of coordinates")
         value = {each: -times * its for each, its in rest.items()} | {self.equations.fresh("sum", unknown.type): times}
         return [self.invariant.instance(clause, {unknown: theory.total(value, sum)})]

@@ -74,7 +74,8 @@ class Check:
         restrictions = (each.claim for each in model.restrictions if isinstance(each.claim, Correspondence))
         concluded = {each.kind for each in leaves(claim.conclusion) if isinstance(each, Fact)}
         is_read = "attacker" in concluded | {fact.kind for each in restrictions for fact in each.premises}
-        is_harmless = "mess" not in concluded and not model.passive and (model.always_overhears or not is_read)
+        is_late = "attacker" in concluded and any(fact.kind == "mess" for fact in claim.premises)
+        is_harmless = not ("mess" in concluded or model.passive or is_late) and (model.always_overhears or not is_read)
         require(is_harmless or not self.invariant.setting.relayed, "messages cannot be taken to be relayed")
 
     def rules(self) -> Iterator[Rule]:

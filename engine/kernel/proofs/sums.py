@@ -40,11 +40,12 @@ class Sums:
         )
 
     def is_atom(self, term: Term) -> bool:
-        """Whether no instance of the term is an open sum."""
+        """Whether no instance of the term is an open sum, nor collapses to the zero of one."""
         sum = self.theory.sum_of(term)
         if isinstance(term, Var) or sum is None or sum in self.open:
             return isinstance(term, App) and sum is None
-        return term.ground or (sum.kind == "monoid" and (not sum.zero or any(map(self.is_atom, term.args))))
+        lasting = (arg for arg in term.args if all(arg is not each.zero for each in self.open))
+        return term.ground or (sum.kind == "monoid" and (not sum.zero or any(map(self.is_atom, lasting))))
 
     def is_rigid(self, summand: Term) -> bool:
         """Whether no instance of a summand is several: it is an atom, or another operator's sum of atoms."""
@@ -57,6 +58,10 @@ class Sums:
         """
         own, coefficients = self.sum_of(message), self.theory.coefficients
         sum = self.sum_of(generator) or own or self.open[0]
+        if self.theory.typed and {message.type, generator.type} - {None, sum.operator.type}:
+            assert sum.zero
+            yield (generator, message), sum.zero  # a message of another type is no summand
+            return
         wanted = atom if sum is own else message
         times = coefficients(message, sum)[wanted]
         for part, its in coefficients(generator, sum).items():

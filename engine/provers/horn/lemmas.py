@@ -174,9 +174,9 @@ class Lemmas:
             return False
         if not lemma.inductive:
             return True
-        # What a lemma says the attacker knows may be no earlier than the fact that it was told by.
+        # A fact that a lemma has added may be no earlier than the one that it was added for.
         own = arguments(draft.conclusion.args[1]) if draft.conclusion.head is GOAL else ()
-        if any(fact.head is SEEN and fact not in own and _is_knowledge(fact.args[0]) for fact in used):
+        if any(fact.head is SEEN and fact not in own for fact in used):
             return False
         return draft.conclusion.head is not GOAL or _is_earlier(draft, used)
 
@@ -249,10 +249,6 @@ def _shows(pattern: App, view: App, matched: Matched) -> bool:
         lasts = name == its_name and (its_phase == phase or (its_phase < phase and name != "mess"))
         return lasts and all(match(part, other, matched) for part, other in zip(wanted.args, found.args, strict=True))
     return match(pattern, view, matched)
-
-
-def _is_knowledge(fact: Term) -> bool:
-    return isinstance(fact, App) and RELATIONS.get(fact.head, ("", 0))[0] == "attacker"
 
 
 def _is_earlier(draft: Draft, used: tuple[App, ...]) -> bool:

@@ -78,7 +78,7 @@ def abstraction_for(problem: Problem, approach: Approach) -> Abstraction:
         counted=_events([*(fact for fact in (*premises, *concluded) if fact.injective), *nested, *timed]),
         precise=approach.precise,
         marked=True,
-        overheard=not any(fact.kind == "mess" for fact in concluded)
+        overheard=not any(fact.kind == "mess" for fact in (*concluded, *premises * _reads_knowledge(concluded)))
         and (problem.model.always_overhears or not _reads_knowledge([*concluded, *restricted])),
     )
 

@@ -2,7 +2,8 @@
 
     ./run python -m tests.engine.kernel.mutate [MODULE...]
 
-A check is a `raise Rejected` or a call of `require`. Its mutant goes on as if the check had passed. The checkout is not touched.
+A check is a `raise Rejected` or a call of `require`. Its mutant goes on as if the check had passed.
+The checkout is not touched.
 """
 
 import ast

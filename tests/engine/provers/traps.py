@@ -137,6 +137,9 @@ REASONED = {
     # The attacker learns s from that very message.
     "knowledge before the message that gives it": """set privateCommOnPublicTerms = false.
         query i, j: time; mess(c, s)@i ==> attacker(s)@j && j < i. process out(c, s)""",
+    # It can apply f to the first alone.
+    "two types that no function gives": f"""set ignoreTypes = false. type one. type other. fun f(one): {B}.
+        equivalence (new n: one; out(c, n)) (new m: other; out(c, m))""",
     # An attacker that respects types can take only the first as a key.
     "two names of different types": f"{TYPED} equivalence (out(c, q)) (out(c, s))",
 }

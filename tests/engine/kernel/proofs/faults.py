@@ -44,11 +44,9 @@ class Fault(NamedTuple):
         if self.also:
             self.also.put_in(monkeypatch)
         scope = dict(self.function.__globals__)
-        exec(
-            f"from __future__ import annotations\nclass _Holder:\n{textwrap.indent(source.replace(self.old, self.new), ' ')}",
-            scope,
-        )
-        monkeypatch.setattr(self.function, "__code__", getattr(scope["_Holder"], self.function.__name__).__code__)
+        faulty = textwrap.indent(source.replace(self.old, self.new), "    ")  # in a class, for the sake of `super`
+        exec(f"from __future__ import annotations\nclass Holder:\n{faulty}", scope)
+        monkeypatch.setattr(self.function, "__code__", getattr(scope["Holder"], self.function.__name__).__code__)
 
 
 _Simplifier, _Lockstep, _Translation = simplify.Simplifier, lockstep.Lockstep, protocol.Translation

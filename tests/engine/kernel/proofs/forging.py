@@ -84,7 +84,7 @@ class Forgery:
         return Step(rule, number + self.stored * (rule == "solved"), places, terms)
 
     def cover(self, obligation, *steps, hypotheses=()):
-        """Run the steps, each as (rule, number, places, term...). An obligation that concludes `asks` is the query's."""
+        """Run the steps, each as (rule, number, places, term...). An obligation that concludes `asks` is a query's."""
         model, clause, self._steps = self.problem.model, self.clause(obligation), list(steps)
         lemmas = Lemmas([each.claim for each in model.axioms], [model.queries[at].claim for at in hypotheses])
         if clause.conclusion.head is facts.GOAL:

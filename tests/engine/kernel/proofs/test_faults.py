@@ -44,7 +44,8 @@ TWINS = {
     ),
     "agreement": (f"{AGREE} {SIGNER} | !in(c, x: {B}); event end(sdec(x, k))", "x, k", "x, a"),
     "injectivity": (
-        f"{ONCE} (!new n: {B}; out(c, n); in(c, =h((n, k))); event end(n)) | !in(c, x: {B}); event begin(x); out(c, h((x, k)))",
+        f"""{ONCE} (!new n: {B}; out(c, n); in(c, =h((n, k))); event end(n))
+            | !in(c, x: {B}); event begin(x); out(c, h((x, k)))""",
         "event end(n)",
         "!event end(n)",
     ),

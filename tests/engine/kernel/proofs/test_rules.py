@@ -135,6 +135,10 @@ def test_a_premise_with_no_derivation_is_not_resolved(premise):
     refused("has no derivation", PLAIN, f"{premise} -> att(s)", ("resolve", 0, [0]), raised="begin")
 
 
+def test_a_variable_of_the_attacker_s_is_not_resolved():
+    refused("resolves a variable", PLAIN, "att(x) -> att(s)", ("resolve", 0, [0]))
+
+
 def test_an_event_is_not_resolved_before_its_rules_are_known():
     forgery = Forgery(PLAIN, raised="begin")
     forgery.invariant.is_complete = False
@@ -196,7 +200,7 @@ def test_two_worlds_are_matched_by_what_the_attacker_has():
 # Sums
 
 
-@pytest.mark.parametrize(("premise", "atom"), [("xor(x, k)", "k"), ("x", "x"), ("xor(s, k)", "l")])
+@pytest.mark.parametrize(("premise", "atom"), [("xor(x, k)", "k"), ("xor(x, y)", "x"), ("xor(s, k)", "l")])
 def test_a_sum_is_resolved_on_an_atom_that_stays(premise, atom):
     refused("may cancel unseen", SUMS, f"att({premise}) -> bad", ("resolve", 0, [0], atom))
 

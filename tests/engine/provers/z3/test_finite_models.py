@@ -5,6 +5,7 @@ import json
 import random
 import subprocess
 import sys
+from dataclasses import replace
 from itertools import product
 
 import pytest
@@ -12,8 +13,9 @@ import z3
 
 from elench.engine.kernel.conjunctions import EQUALITY, Obligation, counterexample, tables_of
 from elench.engine.kernel.finite_model import is_solvable
-from elench.engine.kernel.proofs.finite import Obligations
+from elench.engine.kernel.proofs.finite import Obligations, claim_of
 from elench.engine.kernel.schedule import Rejected
+from elench.engine.language.model.query import NEVER, Correspondence
 from elench.engine.language.problem import prepare
 from elench.engine.language.syntax.load import load_sources
 from elench.engine.provers.interface import GaveUp, Job, Progress, Proof
@@ -272,3 +274,12 @@ def test_a_saved_proof_is_rechecked_with_no_solver(tmp_path):
     report = tmp_path / "report.json"
     report.write_bytes(elench("verify", EXAMPLES / "multiparty/salary-sum-repaired.pv", "--backend", "z3", "--json"))
     assert b"checked the finite model" in elench("recheck", report, prologue="sys.modules['z3'] = None")
+
+
+def test_a_finite_model_is_about_one_process():
+    problem = prepare(load_sources(Source("model.pv", "free c, d: channel. equivalence (out(c, c)) (out(c, d))"), []))
+    with pytest.raises(Rejected, match="only secrecy and unreachability"):
+        claim_of(problem, 0)
+    problem.model.queries += (replace(problem.model.queries[0], claim=Correspondence((), (), NEVER)),)
+    with pytest.raises(Rejected, match="compares two"):
+        claim_of(problem, 1)
