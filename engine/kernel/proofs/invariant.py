@@ -101,7 +101,9 @@ class Invariant(Relations):
             is_atom = atom is not None and atom in summands and self.sums.is_atom(atom)
             require(is_atom and all(map(self.sums.is_rigid, summands)), "a sum is resolved on what may cancel unseen")
             assert atom
-            for other in (each for each in summands if each is not atom):
+            for other in (
+                each for each in (*summands, *(sum.zero for sum in self.sums.open)) if each and each is not atom
+            ):
                 found += (Source(each, None, (fact,)) for each in self.unifiers([(other, atom)]))
             for clause in self._candidates(head(atom if len(self.sums.open) == 1 else Var("any")) for head in heads):
                 for pair, rest in self.sums.subtractions(message, atom, clause.conclusion.args[0]):

@@ -40,12 +40,11 @@ class Sums:
         )
 
     def is_atom(self, term: Term) -> bool:
-        """Whether no instance of the term is an open sum, nor collapses to the zero of one."""
+        """Whether no instance of the term is an open sum."""
         sum = self.theory.sum_of(term)
         if isinstance(term, Var) or sum is None or sum in self.open:
             return isinstance(term, App) and sum is None
-        lasting = (arg for arg in term.args if all(arg is not each.zero for each in self.open))
-        return term.ground or (sum.kind == "monoid" and (not sum.zero or any(map(self.is_atom, lasting))))
+        return term.ground or (sum.kind == "monoid" and (not sum.zero or any(map(self.is_atom, term.args))))
 
     def is_rigid(self, summand: Term) -> bool:
         """Whether no instance of a summand is several: it is an atom, or another operator's sum of atoms."""

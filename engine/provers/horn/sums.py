@@ -65,7 +65,7 @@ class Sums:
         if sum is None or sum in self.open:
             return sum is None and not isinstance(term, Var)
         if sum.kind == "monoid":
-            return not sum.zero or any(map(self.is_atom, self.kept.coefficients(term, sum).keys() - self.zeros))
+            return not sum.zero or any(map(self.is_atom, self.kept.coefficients(term, sum)))
         return term.ground
 
     def is_rigid(self, summand: Term) -> bool:

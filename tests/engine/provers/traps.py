@@ -43,6 +43,8 @@ REPLAYED = {
     "a private sum that collapses to the attacker's name": f"""{PRIVATE_XOR} {SECRET} (in(c, y: {B}); out(d, p(y, k)))
         | in(d, x: {B}); in(c, =p(x, k)); out(c, s)""",
     "a private union with its unit": f"{PRIVATE_UNION} {SECRET} in(c, x: {B}); in(c, =u(x, a)); out(c, s)",
+    "a private union that collapses to the zero of xor": f"""{PRIVATE_UNION} {SECRET} out(c, xor(a, b)); in(c, x: {B});
+        in(c, =u(zero, x)); out(c, s)""",
     "a union with a constant and a repeated variable": f"""{UNION} {SECRET} in(c, x: {B}); new n: {B}; out(c, n);
         in(c, =u(u(a, n), u(x, x))); out(c, s)""",
     # Channels

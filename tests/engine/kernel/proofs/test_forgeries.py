@@ -318,7 +318,7 @@ def test_a_rule_applies_to_a_term_whose_arguments_must_first_be_permuted():
     assert not is_accepted(problem, solved)
 
 
-def test_a_product_that_may_be_the_zero_of_xor_is_no_atom():
+def test_a_product_may_be_the_zero_of_xor():
     problem = problem_of(
         f"""{NAMES} fun m({B}, {B}): {B} [private]. const e: {B}.
         {FORALL} m(x, y) = m(y, x). {FORALL} m(x, m(y, z)) = m(m(x, y), z). {FORALL} m(x, e) = x.
