@@ -2,7 +2,7 @@
 
     ./run python benchmarks/checking.py [MANIFEST.jsonl --group NAME] [--limit 60]
 
-The manifest is as for `peers.py`, and only its true queries are asked. Each model's CPU time is taken in a new process.
+Only the true queries are asked. Each model's CPU time is taken in a new process.
 """
 
 from __future__ import annotations
@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-from peers import Model, models
+from manifests import Model, models
 
 from elench.engine.language.problem import prepare
 from elench.engine.language.syntax.load import load_sources
