@@ -10,6 +10,7 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -190,6 +191,8 @@ def _cell(cell: schema.Cell, result: schema.Result, audit: Audit, signature: Sig
         answer = read_answer(cell, result.number - 1, audit.problem, signature)
         is_covered = is_disowned or cell.evidence == result.evidence
         answer = answer if is_covered else _checked(answer, cell, audit, signature)
+        if is_disowned and isinstance(answer, Proved):
+            answer = replace(answer, proof=answer.proof._replace(rechecked=False))
     except (Rejected, Undecided) as rejected:
         raise Rejected(f"the matrix's answer from {cell.backend}: {rejected}") from None
     is_word = isinstance(answer, Proved) and not (is_covered or answer.proof.rechecked)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import InitVar, dataclass
 
 from elench.engine.kernel.distinction import Distinction, Worlds
 from elench.engine.kernel.judge import Instance, Judge
@@ -24,11 +24,11 @@ class Attack:
     steps: tuple[Step, ...]
     violation: tuple[Instance, ...]
     assumed: tuple[Term, ...]  # the instances of [block] predicates that the run takes to be true
-    seal: object = field(repr=False)
+    seal: InitVar[object]
     distinction: Distinction | None = None  # in place of a violation, when the query compares two worlds
 
-    def __post_init__(self) -> None:
-        if self.seal is not _SEAL:
+    def __post_init__(self, seal: object) -> None:
+        if seal is not _SEAL:
             raise TypeError("only the kernel constructs an Attack")
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from elench.engine.evidence.report import results, schema
 from elench.engine.evidence.report.results import Answer, Attacked, Bounded, Opinion, Proved, Report, Result, Unknown
@@ -27,6 +28,7 @@ def read_answer(saved: schema.Answer, index: int, problem: Problem, signature: S
         against = read_answer(saved.contradiction, index, problem, signature) if saved.contradiction else None
         if not isinstance(against, Proved | None):
             raise Rejected("its contradiction is no proof")
+        against = against and replace(against, proof=against.proof._replace(rechecked=False))  # the attack refutes it
         needs = tuple(saved.needs or ())
         return Attacked(backend, seconds, replay(problem, problem.model.queries[index], schedule), against, needs)
     if isinstance(evidence, schema.Proof):

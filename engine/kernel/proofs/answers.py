@@ -89,7 +89,7 @@ def _parts(goal: App) -> list[tuple[Term, ...]]:
 def _execution(event: Term) -> App:
     """A term that two counted events share just if they are the same execution."""
     occurrence = as_fact(arguments(event)[1])
-    require(occurrence.head.tag == OCCURRENCE, "an event has no occurrence")
+    require(as_fact(event).head is HAPPENED and occurrence.head.tag == OCCURRENCE, "an event has no occurrence")
     return occurrence.head(*occurrence.args[:-1])
 
 

@@ -26,6 +26,7 @@ from elench.engine.kernel.proofs.translation import Setting
 from elench.engine.kernel.schedule import Rejected
 from elench.engine.kernel.signature import Signature
 from elench.engine.language.model import process as pi
+from elench.engine.language.model.query import WeakSecrecy
 from elench.engine.language.model.sides import sides_of
 from elench.engine.language.problem import Problem
 from elench.engine.terms.term import App, Kind, Symbol, Term
@@ -34,26 +35,23 @@ KIND = "saturation"
 CALCULUS = 3  # the edition of the rules. Earlier certificates have no steps
 LARGEST = 1 << 29  # bytes, unpacked
 WIDEST = 4096  # variables in a clause, or terms in a bundle
-OWN = {
-    each.name: each
-    for each in (facts.GOAL, facts.SEEN, *facts.CONSTRAINTS, facts.SOMEWHERE.head, facts.SECRET, facts.WRONG_GUESS.head)
-}
+OWN = {each.name: each for each in (facts.GOAL, facts.SEEN, *facts.CONSTRAINTS, facts.SOMEWHERE.head, facts.SECRET)}
 
 
 class Reader:
     """Reads the terms and clauses of the certificates for one query."""
 
     def __init__(self, problem: Problem, query: int) -> None:
-        self.problem, self.signature = problem, Signature(problem)
+        self.problem, self.signature, self.claim = problem, Signature(problem), problem.model.queries[query].claim
         self.nodes = [
-            node
-            for side in dict.fromkeys(sides_of(problem.model, problem.model.queries[query].claim).processes)
-            for node in pi.nodes(side)
+            node for side in dict.fromkeys(sides_of(problem.model, self.claim).processes) for node in pi.nodes(side)
         ]
 
     def symbol(self, row: Json) -> Symbol:
         if "relation" in row:
             return facts.relation(row["relation"], int(row["phase"]))
+        if row.get("prover") == "wrong_guess" and isinstance(self.claim, WeakSecrecy):
+            return facts.wrong_guess(self.claim.secret.type).head
         if "prover" in row:
             return facts.made_up(_type(row.get("type"))) if row["prover"] == "own" else OWN[row["prover"]]
         if "bundle" in row:

@@ -58,9 +58,8 @@ NO_NUMBER, SUBTERM = _own("not_nat", Kind.PREDICATE, 1), _own("subterm", Kind.PR
 CONSTRAINTS = frozenset([EQUAL, DIFFER, NO_MORE, NO_NUMBER, SUBTERM])
 SOMEWHERE = _own("somewhere", Kind.CONSTRUCTOR)()  # an occurrence that is not tracked
 SECRET = _own("secret", Kind.CONSTRUCTOR, 1)  # marks a strong secret's value
-WRONG_GUESS = _own("wrong_guess", Kind.NAME)()
 BAD = relation("bad", 0)(SOMEWHERE)
-ANY, OCCURRENCE, MADE_UP = "any", "occurrence", "made up"  # tags
+ANY, OCCURRENCE, MADE_UP, GUESS = "any", "occurrence", "made up", "guess"  # tags
 
 MOST_FACTS = 60  # of a query, with the earlier events that it looks into
 FUEL = 3
@@ -129,6 +128,11 @@ def any_value(index: int, type: str | None) -> App:
 def made_up(type: str | None) -> Symbol:
     """Applied to a variable, it stands for any name that the attacker creates."""
     return _own("own", Kind.CONSTRUCTOR, 1, type, MADE_UP)
+
+
+@cache
+def wrong_guess(type: str | None) -> App:
+    return _own("wrong_guess", Kind.NAME, 0, type, GUESS)()
 
 
 @cache

@@ -60,7 +60,7 @@ class Invariant(Relations):
             for name in self.names:
                 self._add(Clause({}, knows.of((name(Var("any")),) * knows.arity)))
         own = len(self.solved)
-        for clause in stored:
+        for clause in map(self.admitted, stored):
             self._add(Clause({}, clause.conclusion).adding(clause.premises, 0, clause.constraints))
         # Data that no stored clause can give, nor a sum by cancelling, is known only through its fields.
         known = [each.conclusion.args[0] for each in self.solved[own:] if each.conclusion.head in self.knowing]

@@ -109,16 +109,10 @@ class Discharging:
 
     def _require_present(self, terms: Iterable[Term], clause: Clause, normal: bool = True) -> None:
         """A hint may bring in no name that might not exist, and nothing ill typed. For a fact it must be `normal`."""
-        doubtful = set()
+        rewritten, doubtful = self.equations.rewritten if normal else (), set[Term]()
         for part in (each for each in subterms(terms) if isinstance(each, App)):
-            is_safe = self.invariant.is_well_typed(part) or not (normal or part.head not in self.equations.sums.sums)
-            if (
-                part.head.kind is Kind.FRESH
-                or part.head.tag == ANY
-                or not is_safe
-                or (normal and part.head in self.equations.rewritten)
-            ):
-                doubtful.add(part)
+            is_unknown = part.head.kind is Kind.FRESH or part.head.tag == ANY or part.head in rewritten
+            doubtful |= {part} if is_unknown or not self.invariant.is_well_typed(part) else set()
         if doubtful:
             require(doubtful <= set(subterms([clause.conclusion, *clause.premises])), "a step makes up a term")
 
@@ -138,7 +132,7 @@ class Discharging:
 
     def _require_constraints(self, constraints: Iterable[App], values: Substitution, clause: Clause) -> None:
         for each in (as_fact(substitute(each, values)) for each in constraints):
-            if self.equations.rewritten and self.equations.theory.typed and each not in clause.constraints:
+            if self.equations.theory.interpreted and self.equations.theory.typed and each not in clause.constraints:
                 # The equations say nothing of an ill-typed term.
                 parts = (part for part in subterms(each.args) if isinstance(part, App))
                 self._require_present([part for part in parts if not self.invariant.is_well_typed(part)], clause, False)
@@ -180,7 +174,7 @@ class Discharging:
     def _by_claim(self, clause: Clause, step: Step) -> list[Clause]:
         """A claim subsumes the obligation. One that concludes `bad` may, whatever the conclusion is."""
         if step.number not in self._claims:
-            self._claims[step.number] = self.guide.claims[step.number].adding(())
+            self._claims[step.number] = self.invariant.admitted(self.guide.claims[step.number])
             self._unproved.append(step.number)
         general, marks = self._claims[step.number], list(clause.premises.values())
         require(min(step.places, default=0) >= 0, "a claim wants a premise that is not there")

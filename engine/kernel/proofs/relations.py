@@ -10,7 +10,9 @@ from elench.engine.kernel.proofs import attacker
 from elench.engine.kernel.proofs.constraints import Constraints
 from elench.engine.kernel.proofs.equations import Equations
 from elench.engine.kernel.proofs.facts import (
+    ANY,
     CONSTRAINTS,
+    DIFFER,
     NO_MORE,
     RELATIONS,
     Clause,
@@ -19,6 +21,7 @@ from elench.engine.kernel.proofs.facts import (
     instantiation,
     made_up,
     relation,
+    require,
 )
 from elench.engine.kernel.proofs.sums import Sums
 from elench.engine.kernel.proofs.translation import Rule
@@ -28,10 +31,11 @@ from elench.engine.language.model import process as pi
 from elench.engine.language.model.query import (
     Claim,
     Correspondence,
+    RealOrRandom,
     Unsupported,
     WeakSecrecy,
 )
-from elench.engine.language.model.sides import sides_of
+from elench.engine.language.model.sides import TEST_CHANNEL, sides_of
 from elench.engine.language.problem import Problem
 from elench.engine.terms.normal_forms import Undecided
 from elench.engine.terms.term import (
@@ -44,6 +48,7 @@ from elench.engine.terms.term import (
     Term,
     Var,
     substitute,
+    subterms,
     variables,
 )
 from elench.engine.terms.unify import Pair, resolved
@@ -74,12 +79,29 @@ class Relations:
         self.types = attacker.types_of(problem)
         listed = variables(value for each in self.sides.secrets for value in each.among or ())
         functions = [*attacker.computable(problem), *(own_name(1, each.type).head for each in listed)]
+        functions += [TEST_CHANNEL] * isinstance(claim, RealOrRandom)
         self.names = [made_up(each) for each in self.types] or [made_up(None)]
         # A symbol that only a certificate has is not the attacker's, since no rule applies it.
         self._public = {each for each in (*functions, *self.names) if each.kind is not Kind.DESTRUCTOR}
         # Open sums need no rules, since `Sums` combines them.
         self.functions = [each for each in functions if self.equations.sums.sums.get(each) not in self.sums.open]
         self.is_public = cache(self._is_public)
+
+    def admitted(self, clause: Clause) -> Clause:
+        """A copy of a certificate's clause, which must be written as the kernel's own are."""
+        require(
+            {each.head for each in clause.constraints} <= CONSTRAINTS - {EQUAL}, "a clause has an unknown constraint"
+        )
+        plain = subterms(each for each in clause.terms() if each.head is not DIFFER)
+        require(
+            all(each.head.tag != ANY for each in plain if isinstance(each, App)), "a universal variable is out of place"
+        )
+        unknowns = (each for each in subterms(clause.terms()) if isinstance(each, Var) or each.head.tag == ANY)
+        require(
+            self.problem.theory.typed or not any(each.type for each in unknowns),
+            "a variable has a type where none counts",
+        )
+        return clause.adding(())
 
     def is_derived(self, head: Symbol) -> bool:
         """Whether facts of this kind have derivations. The others are true of the run, or are not."""

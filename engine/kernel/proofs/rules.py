@@ -35,7 +35,8 @@ class Proving(Discharging):
     def _by_resolve(self, clause: Clause, step: Step) -> Iterator[Clause]:
         """A premise is derivable, so its least derivation ends in one of its sources."""
         invariant, fact, was_lighter = self.invariant, self._premise(clause, step.places[0]), self.is_lighter
-        has_rules = fact.head is RAISED and as_fact(fact.args[0]).head in invariant.setting.raised
+        event = as_fact(fact.args[0]).head if fact.head is RAISED else fact.head
+        has_rules = event.kind is Kind.EVENT and event in invariant.setting.raised
         require(invariant.is_derived(fact.head) or (has_rules and invariant.is_complete), "a premise has no derivation")
         is_bare = fact.head in invariant.knowing and all(isinstance(arg, Var) for arg in fact.args)
         require(not is_bare, "a step resolves a variable, which may be anything that the attacker makes up")

@@ -10,9 +10,9 @@ from elench.engine.kernel.proofs.answers import NO_GOAL, NOTHING, Answering
 from elench.engine.kernel.proofs.facts import (
     BAD,
     RAISED,
-    WRONG_GUESS,
     Clause,
     require,
+    wrong_guess,
 )
 from elench.engine.kernel.proofs.invariant import Invariant
 from elench.engine.kernel.proofs.lemmas import Applying, Lemmas
@@ -87,7 +87,7 @@ class Check:
         worlds = invariant.knowing[0].arity
         yield from (rule for phase in invariant.phases for rule in attacker.network(problem, phase, worlds))
         if isinstance(invariant.claim, WeakSecrecy):
-            yield Rule((), invariant.knowing[-1](invariant.claim.secret, WRONG_GUESS))
+            yield Rule((), invariant.knowing[-1](invariant.claim.secret, wrong_guess(invariant.claim.secret.type)))
         if worlds == 1:
             yield from Translation(equations, problem.model.process, invariant.setting).rules()
         else:

@@ -66,7 +66,10 @@ class Sums:
         for part, its in coefficients(generator, sum).items():
             pair, signs = (part, wanted), [-1 if times * its > 0 else 1]
             if not self.is_rigid(part):  # it holds the atom beside some rest, with either sign
-                pair, signs = (part, sum.operator(wanted, Var("rest"))), [1] if sum.kind == "xor" else [1, -1]
+                pair, signs = (
+                    (part, sum.operator(wanted, Var("rest", sum.operator.type if self.theory.typed else None))),
+                    [1] if sum.kind == "xor" else [1, -1],
+                )
             for sign in signs:
                 yield pair, self.theory.total(coefficients(generator, sum, sign, coefficients(message, sum)), sum)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import InitVar, dataclass, field
 
 from elench.engine.language.problem import Problem
 
@@ -17,8 +17,8 @@ class Theorem:
     query: int
     rests_on: tuple[str, ...]
     is_empty: bool
-    seal: object = field(repr=False)
+    seal: InitVar[object]
 
-    def __post_init__(self) -> None:
-        if self.seal is not SEAL:
+    def __post_init__(self, seal: object) -> None:
+        if seal is not SEAL:
             raise TypeError("only the kernel constructs a Theorem")

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import pairwise, product
 
-from elench.engine.kernel.proofs.facts import BAD, WRONG_GUESS, bundled, relation
+from elench.engine.kernel.proofs.facts import BAD, bundled, relation, wrong_guess
 from elench.engine.language.problem import Problem
 from elench.engine.provers.clauses.attacker import ATTACKER_NAME, computable, functions_of, takes_failure
 from elench.engine.provers.clauses.clause import Clause, Origin
@@ -84,4 +84,4 @@ def guessing_clauses(secret: App, last_phase: int) -> Iterator[Clause]:
     """The clauses of a guess: after the run, one world gives the attacker the secret and the other a wrong guess."""
     knows, message = relation("attacker2", last_phase + 1), Var("message")
     yield Clause((relation("attacker", last_phase)(message),), knows(message, message), Origin("attacker", "recalls"))
-    yield Clause((), knows(secret, WRONG_GUESS), Origin("initial", "makes a guess"))
+    yield Clause((), knows(secret, wrong_guess(secret.type)), Origin("initial", "makes a guess"))

@@ -7,7 +7,7 @@ from random import Random
 
 from elench.engine.kernel.following import MOST_FORKS
 from elench.engine.kernel.machine import Machine
-from elench.engine.kernel.proofs.facts import RECEIVED, SECRET, WRONG_GUESS, bundle
+from elench.engine.kernel.proofs.facts import RECEIVED, SECRET, bundle, wrong_guess
 from elench.engine.kernel.schedule import Action, Rejected, Schedule
 from elench.engine.kernel.threads import State
 from elench.engine.language.model.query import Claim
@@ -46,7 +46,8 @@ def derived(prover: BiprocessProver, instances: list[tuple[Clause, Substitution]
                 machine.threads[()] = State(machine.root, scope)
                 return machine
 
-            hints = [each for each in plan.hints if WRONG_GUESS not in subterms([each])]
+            wrong = wrong_guess(prover.guessed.type if prover.guessed else None)
+            hints = [each for each in plan.hints if wrong not in subterms([each])]
             schedule = next(schedules(problem, plan, start))
         except (Rejected, Undecided) as refusal:
             yield Rejected(str(refusal))

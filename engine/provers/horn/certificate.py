@@ -13,6 +13,7 @@ from elench.engine.kernel.proofs.certificate import CALCULUS, KIND, OWN, Reader
 from elench.engine.kernel.proofs.facts import (
     ANY,
     BAD,
+    GUESS,
     MADE_UP,
     NO_MORE,
     OCCURRENCE,
@@ -162,7 +163,7 @@ class Certifier:
     def _described(self, symbol: Symbol) -> Json:
         if symbol in RELATIONS:
             return {"relation": RELATIONS[symbol][0], "phase": RELATIONS[symbol][1]}
-        if OWN.get(symbol.name) is symbol or (symbol.hidden and symbol.tag == MADE_UP):
+        if OWN.get(symbol.name) is symbol or (symbol.hidden and symbol.tag in (MADE_UP, GUESS)):
             return {"prover": symbol.name, "type": symbol.type}
         if symbol.hidden and symbol is bundle(symbol.arity):
             return {"bundle": symbol.arity}

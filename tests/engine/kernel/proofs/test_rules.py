@@ -73,11 +73,30 @@ def test_a_truthful_derivation_passes_through_fields_alone():
     refused("may lack", PLAIN, "-> att(h(s))", *steps, solved=solved)
 
 
-@pytest.mark.parametrize("made_up", ["n(i, bundle(a))", "any", "exp(exp(g, l), k)"])
+@pytest.mark.parametrize("made_up", ["n(i, bundle(a))", "exp(exp(g, l), k)"])
 def test_a_derivation_makes_up_no_term(made_up):
     solved = [f"att({made_up}) -> att(s)", f"-> att({made_up})"]
     steps = ("solved", 0, [WANTED]), ("solved", 1, [])
     refused("makes up a term", DH + PLAIN, "-> att(s)", *steps, solved=solved, truthful=False)
+
+
+@pytest.mark.parametrize(
+    ("words", "clause"),
+    [
+        ("out of place", "-> att(any)"),
+        ("out of place", "at_most(any, x) -> att(x)"),
+        ("where none counts", "-> att(typed(1, 'key'))"),
+    ],
+)
+def test_a_stored_clause_is_written_as_the_kernel_s_are(words, clause):
+    with pytest.raises(Rejected, match=words):
+        Forgery(PLAIN, [clause])
+    refused(words, PLAIN, "-> att(s)", ("claim", 0, []), claims=[clause])
+
+
+def test_a_value_is_no_universal_variable():
+    step = "solved", 0, [], "x", "any"
+    refused("makes up a term", PLAIN, "-> att(s)", step, solved=["differ(a, pair(x, any)) -> att(s)"])
 
 
 def test_a_value_has_its_variable_s_type():
