@@ -89,18 +89,14 @@ class Relations:
 
     def admitted(self, clause: Clause) -> Clause:
         """A copy of a certificate's clause, which must be written as the kernel's own are."""
+        heads = {each.head for each in clause.constraints}
+        require(heads <= CONSTRAINTS - {EQUAL}, "a clause has an unknown constraint")
+        plain, differs = ([*subterms(t for t in clause.terms() if (t.head is DIFFER) == kind)] for kind in (0, 1))
         require(
-            {each.head for each in clause.constraints} <= CONSTRAINTS - {EQUAL}, "a clause has an unknown constraint"
+            not any(isinstance(t, App) and t.head.tag == ANY for t in plain), "a universal variable is out of place"
         )
-        plain = subterms(each for each in clause.terms() if each.head is not DIFFER)
-        require(
-            all(each.head.tag != ANY for each in plain if isinstance(each, App)), "a universal variable is out of place"
-        )
-        unknowns = (each for each in subterms(clause.terms()) if isinstance(each, Var) or each.head.tag == ANY)
-        require(
-            self.problem.theory.typed or not any(each.type for each in unknowns),
-            "a variable has a type where none counts",
-        )
+        types = (each.type for each in plain + differs if isinstance(each, Var) or each.head.tag == ANY)
+        require(self.problem.theory.typed or not any(types), "a variable has a type where none counts")
         return clause.adding(())
 
     def is_derived(self, head: Symbol) -> bool:

@@ -14,6 +14,7 @@ from elench.engine.kernel.proofs.facts import (
     UNBOUNDED,
     Clause,
     as_fact,
+    instantiation,
     one_more_spent,
     require,
     strictly,
@@ -45,7 +46,9 @@ class Proving(Discharging):
         for bindings, source, rest in invariant.sources(fact, step.terms[0] if step.terms else None):
             case = others.adding(source.premises, strictly(mark), source.constraints) if source else others
             self.is_lighter = was_lighter or (source is not None and not mark & UNBOUNDED)
-            yield invariant.instance(case.adding(rest, mark) if rest else case, bindings)
+            # Most cases die of a constraint, so that is looked at first.
+            if not invariant.constraints.refuted(tuple(map(instantiation(bindings, case.terms()), case.constraints))):
+                yield invariant.instance(case.adding(rest, mark) if rest else case, bindings)
 
     def _by_split(self, clause: Clause, step: Step) -> Iterator[Clause]:
         """A constraint holds, or it does not."""
