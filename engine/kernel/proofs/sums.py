@@ -57,9 +57,11 @@ class Sums:
         """
         own, coefficients = self.sum_of(message), self.theory.coefficients
         sum = self.sum_of(generator) or own or self.open[0]
-        if self.theory.typed and {message.type, generator.type} - {None, sum.operator.type}:
+        types = {message.type, generator.type} - {None}
+        if self.theory.typed and types - {sum.operator.type}:
             assert sum.zero
-            yield (generator, message), sum.zero  # a message of another type is no summand
+            if len(types) == 1:  # a message of another type is no summand, and equals only one of its own type
+                yield (generator, message), sum.zero
             return
         wanted = atom if sum is own else message
         times = coefficients(message, sum)[wanted]

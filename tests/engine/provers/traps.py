@@ -164,5 +164,7 @@ STILL_PROVED = {
         process in(c, x: {B}); event end(x)""",
     "typed inputs in two worlds": f"""{TYPED} process in(c, (x: key, y: {B})); in(c, z: key);
         out(c, choice[senc(y, k), senc(y, l)])""",
+    "two sums beside messages of other types": f"""{TYPED} {SECOND_XOR} {SECRET} in(c, x: {B});
+        in(c, =p(h(x), xor(a, k))); out(c, s)""",
     "a barrier on both sides": "equivalence (sync 1; sync 2; out(c, k)) (sync 1; sync 2; out(c, l))",
 }
