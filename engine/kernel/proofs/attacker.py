@@ -14,6 +14,8 @@ from elench.engine.kernel.proofs.evaluation import Evaluation, takes_failure
 from elench.engine.kernel.proofs.facts import BAD, DIFFER, any_value, bundled, constraint_of, relation
 from elench.engine.kernel.proofs.translation import Rule
 from elench.engine.kernel.proofs.unification import Given
+from elench.engine.language.model.process import bindings_of, nodes
+from elench.engine.language.model.query import Equivalence
 from elench.engine.language.problem import Problem
 from elench.engine.terms.term import FALSE, SUCCESSOR, TRUE, ZERO, App, Kind, Symbol, Term, Var, projection, substitute
 
@@ -29,8 +31,12 @@ def computable(problem: Problem) -> list[Symbol]:
 
 def types_of(problem: Problem) -> list[str]:
     """The types that the attacker respects, and so can tell apart."""
-    symbols = (*problem.model.symbols, TRUE, ZERO) if problem.model.typed else ()
-    return [*dict.fromkeys(each.type for each in symbols if each.type)]
+    model = problem.model
+    claims = [each.claim for each in model.queries if isinstance(each.claim, Equivalence)]
+    processes = filter(None, (model.process, *(side for each in claims for side in (each.process, each.other))))
+    types = [type for each in (*model.symbols, TRUE, ZERO) for type in (each.type, *each.argument_types)]
+    types += (each.type for process in processes for node in nodes(process) for each in bindings_of(node))
+    return [*dict.fromkeys(filter(None, types))] if model.typed else []
 
 
 def applications(symbol: Symbol, knows: Symbol, equations: Equations) -> Iterator[Rule]:

@@ -189,8 +189,8 @@ class Guide:
                     and not (isinstance(other, App) and other.head is one.head)
                 )
                 is_typed = (
-                    self.simplifier.typed
-                    and one.type not in (None, other.type)
+                    one.type in invariant.types
+                    and one.type != other.type
                     and bool(other.type or isinstance(other, Var))
                 )
                 if first != at and list(clause.premises)[first].args[side - 1] is not other:

@@ -166,5 +166,9 @@ STILL_PROVED = {
         out(c, choice[senc(y, k), senc(y, l)])""",
     "two sums beside messages of other types": f"""{TYPED} {SECOND_XOR} {SECRET} in(c, x: {B});
         in(c, =p(h(x), xor(a, k))); out(c, s)""",
+    "a type that only an input has": """set ignoreTypes = false. type key.
+        process out(c, choice[k, l]); in(c, x: key); in(c, (y: key, =x)); out(c, a)""",
+    "a type that only a field has": f"""set ignoreTypes = false. type key. fun wrap(key): {B} [data].
+        process out(c, choice[k, l])""",
     "a barrier on both sides": "equivalence (sync 1; sync 2; out(c, k)) (sync 1; sync 2; out(c, l))",
 }

@@ -5,7 +5,7 @@ from collections import deque
 import pytest
 
 from elench.engine.kernel.proofs.answers import CERTAIN, UNUSED, exact_rules
-from elench.engine.kernel.proofs.facts import SPENT, Clause
+from elench.engine.kernel.proofs.facts import BAD, SPENT, Clause
 from elench.engine.kernel.proofs.lockstep import Lockstep
 from elench.engine.kernel.proofs.obligations import WANTED
 from elench.engine.kernel.proofs.saturation import Check
@@ -13,7 +13,7 @@ from elench.engine.kernel.proofs.theorem import Theorem
 from elench.engine.kernel.schedule import Rejected, own_name
 from elench.engine.language.model import process as pi
 from elench.engine.terms.normal_forms import Undecided
-from elench.engine.terms.term import ZERO, tuple_symbol
+from elench.engine.terms.term import EQUAL, FALSE, TRUE, ZERO, tuple_symbol
 from tests.engine.kernel.proofs.forging import Forgery, Open
 from tests.engine.provers.cases import AGREE, DH, FORALL, GROUP, NESTED, ONCE, SECRET, B
 from tests.engine.provers.traps import SECOND_XOR, TYPED
@@ -92,6 +92,11 @@ def test_a_stored_clause_is_written_as_the_kernel_s_are(words, clause):
     with pytest.raises(Rejected, match=words):
         Forgery(PLAIN, [clause])
     refused(words, PLAIN, "-> att(s)", ("claim", 0, []), claims=[clause])
+
+
+def test_a_stored_clause_has_no_constraint_that_the_kernel_would_pass_over():
+    with pytest.raises(Rejected, match="unknown constraint"):
+        Forgery(PLAIN).invariant.admitted(Clause({}, BAD, (EQUAL(TRUE(), FALSE()),)))
 
 
 def test_a_value_is_no_universal_variable():
