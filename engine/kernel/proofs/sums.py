@@ -57,11 +57,9 @@ class Sums:
         """
         own, coefficients = self.sum_of(message), self.theory.coefficients
         sum = self.sum_of(generator) or own or self.open[0]
-        types = {message.type, generator.type} - {None}
-        if self.theory.typed and types - {sum.operator.type}:
+        if self.theory.typed and {message.type, generator.type} - {None, sum.operator.type}:
             assert sum.zero
-            if len(types) == 1:  # a message of another type is no summand, and equals only one of its own type
-                yield (generator, message), sum.zero
+            yield (generator, message), sum.zero  # a message of another type is no summand
             return
         wanted = atom if sum is own else message
         times = coefficients(message, sum)[wanted]

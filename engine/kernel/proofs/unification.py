@@ -76,6 +76,8 @@ class Unification:
                 cases = [[(left, right)]]
             elif left.ground and right.ground and not self.opaque:
                 return
+            elif self.theory.typed and left.type and right.type and left.type != right.type:
+                return  # every equation keeps the type
             elif sum and sum.kind != "monoid":
                 cases = self._linear(left, right, sum, rigid)
             elif self.theory.interpreted and not (self.opaque or rigid) and any(map(self._may_change, pair)):

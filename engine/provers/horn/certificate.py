@@ -18,7 +18,9 @@ from elench.engine.kernel.proofs.facts import (
     NO_MORE,
     OCCURRENCE,
     RELATIONS,
+    SEEN,
     Clause,
+    as_fact,
     bundle,
     occurrence_symbol,
 )
@@ -29,7 +31,7 @@ from elench.engine.kernel.proofs.translation import Setting
 from elench.engine.kernel.schedule import Rejected
 from elench.engine.provers.horn.biprocess import BiprocessProver
 from elench.engine.provers.horn.clause import Horn
-from elench.engine.provers.horn.hints import Guide, Library, stored
+from elench.engine.provers.horn.hints import Guide, Library
 from elench.engine.provers.horn.prover import Prover, claim_of
 from elench.engine.provers.horn.query_hints import QueryGuide
 from elench.engine.provers.horn.question import Question
@@ -77,9 +79,7 @@ class Certifier:
     def _covered(self) -> Iterator[None]:
         prover, approach, saturation = self.prover, self.prover.approach, self.prover.saturation
         kept = [each for each in saturation.store.clauses if each.alive]
-        solved = [
-            Clause(*stored(each, 0).draft()[:3]) for each in kept if not each.selected and not self._is_built_in(each)
-        ]
+        solved = [self._plain(each) for each in kept if not each.selected and not self._is_built_in(each)]
         setting, theorems = self._setting(), [each.theorem for each in self.lemmas if each.theorem]
         claim = prover.problem.model.queries[approach.queries[0]].claim
         self.check = Check(Invariant(prover.problem, claim, setting, solved), theorems, approach.inductive)
@@ -108,6 +108,12 @@ class Certifier:
             "lemmas": [*used.values()],
         }
 
+    def _plain(self, clause: Horn) -> Clause:
+        """A solved clause for the kernel, which drops a public premise before a lemma can record it as seen."""
+        is_given = self.prover.simplifier.is_given
+        premises = (each for each in clause.premises if not (each.head is SEEN and is_given(as_fact(each.args[0]), {})))
+        return Clause(dict.fromkeys(premises, 0), clause.conclusion, clause.constraints)
+
     def _is_built_in(self, clause: Horn) -> bool:
         """Whether the kernel has this solved clause already: it applies a constructor, or gives what was had anyway."""
         simplifier, conclusion = self.prover.simplifier, clause.conclusion
@@ -130,7 +136,8 @@ class Certifier:
             return False
         fields = {conclusion.head.of(pair[: conclusion.head.arity]) for pair in zip(one.args, other.args, strict=False)}
         is_applied = not one.head.private and len(one.args) == one.head.arity and fields <= clause.premises.keys()
-        return is_applied or one.head.tag == MADE_UP
+        # The kernel's clause has a premise for each argument, so it does not subsume one in which two are the same.
+        return (is_applied and len(fields) == len(one.args)) or one.head.tag == MADE_UP
 
     def _setting(self) -> Setting:
         prover, abstraction = self.prover, self.prover.abstraction

@@ -154,14 +154,17 @@ class Guide:
                 Step("change", terms=[each, fact.args[0]]) for each in sums.recentred(fact.args[0], known) or ()
             )
         if conclusion.head in invariant.knowing:
-            if given := [
-                each
-                for each in sums.summands(conclusion.args[0])
-                if self.invariant.is_given(conclusion.head(each), clause)
-            ]:
-                yield Step("combine", terms=given)
+            if given := [each for each in sums.summands(conclusion.args[0]) if self._is_known(each, clause)]:
+                # The prover may have kept the sum whole.
+                yield self._subsumed(draft) or Step("combine", terms=given)
             if self.simplifier.fields(conclusion) is not None:
                 yield from self._built(conclusion)
+
+    def _is_known(self, summand: Term, clause: Clause) -> bool:
+        """Whether the prover too has a summand of the conclusion. It takes data among the premises apart first."""
+        fact = clause.conclusion.head(summand)
+        is_whole = self.simplifier.fields(fact) is None or self.invariant.is_public(summand)
+        return is_whole and self.invariant.is_given(fact, clause)
 
     def _built(self, data: App) -> Iterator[Step]:
         """The attacker builds data from its fields, and a longer sequence from its first item and the rest."""

@@ -4,7 +4,7 @@ Those of `REPLAYED` and `REASONED` are false. Some engine finds an attack on eac
 second none does, and the comment gives the attack.
 """
 
-from tests.engine.provers.cases import FORALL, GROUP, SECRET, B
+from tests.engine.provers.cases import DH, FORALL, GROUP, SECRET, B
 
 SECOND_XOR = f"""fun p({B}, {B}): {B}. const o: {B}. {FORALL} p(x, p(y, z)) = p(p(x, y), z).
 {FORALL} p(x, y) = p(y, x). {FORALL} p(x, o) = x. {FORALL} p(x, x) = o."""
@@ -170,5 +170,15 @@ STILL_PROVED = {
         process out(c, choice[k, l]); in(c, x: key); in(c, (y: key, =x)); out(c, a)""",
     "a type that only a field has": f"""set ignoreTypes = false. type key. fun wrap(key): {B} [data].
         process out(c, choice[k, l])""",
+    "a private union that is no channel": f"""{TYPED} {PRIVATE_UNION} fun line({B}): channel. {SECRET}
+        in(c, x: {B}); out(d, o) | in(d, y: {B}); in(c, =u(y, x)); out(line(y), d)""",
+    "a public summand that an isolation leaves": f"""{GROUP} {SECRET} new n: {B};
+        out(c, xor(add(neg(add(n, a)), xor(k, a)), b))""",
+    "data that is a premise and a summand": f"""{TYPED} fun wrap(channel): {B} [data]. {SECRET}
+        out(c, d) | in(d, wrap(x: channel)); out(c, xor(k, wrap(x)))""",
+    "an output that repeats its argument": f"""set privateCommOnPublicTerms = false.
+        query x: {B}; event(end(x)) ==> attacker(x). process in(c, x: {B}); if x <> a then out(c, senc(x, x))""",
+    "a lemma about a public constant": f"""{DH} axiom x: {B}; attacker(x) ==> attacker(x) [fullSat].
+        query x: {B}; event(end(x)) ==> attacker(x). process in(c, x: {B}); event end(x)""",
     "a barrier on both sides": "equivalence (sync 1; sync 2; out(c, k)) (sync 1; sync 2; out(c, l))",
 }
