@@ -16,6 +16,7 @@ from elench.engine.kernel.proofs.translation import Rule
 from elench.engine.kernel.proofs.unification import Given
 from elench.engine.language.model.process import bindings_of, nodes
 from elench.engine.language.model.query import Equivalence
+from elench.engine.language.model.sides import sides_of
 from elench.engine.language.problem import Problem
 from elench.engine.terms.term import FALSE, SUCCESSOR, TRUE, ZERO, App, Kind, Symbol, Term, Var, projection, substitute
 
@@ -32,11 +33,13 @@ def computable(problem: Problem) -> list[Symbol]:
 def types_of(problem: Problem) -> list[str]:
     """The types that the attacker respects, and so can tell apart."""
     model = problem.model
-    claims = [each.claim for each in model.queries if isinstance(each.claim, Equivalence)]
-    processes = filter(None, (model.process, *(side for each in claims for side in (each.process, each.other))))
+    if not model.typed:
+        return []
+    compared = (sides_of(model, each.claim) for each in model.queries if isinstance(each.claim, Equivalence))
+    processes = dict.fromkeys([model.process, *(side for sides in compared for side in sides.processes)])
     types = [type for each in (*model.symbols, TRUE, ZERO) for type in (each.type, *each.argument_types)]
     types += (each.type for process in processes for node in nodes(process) for each in bindings_of(node))
-    return [*dict.fromkeys(filter(None, types))] if model.typed else []
+    return [*dict.fromkeys(filter(None, types))]
 
 
 def applications(symbol: Symbol, knows: Symbol, equations: Equations) -> Iterator[Rule]:

@@ -61,20 +61,18 @@ class Certifier:
         if self._flaw:
             raise self._flaw
         yield from self.check.answer(query, self._guide, empty)
-        for name in [each for each in self._guides if int(each.split()[1]) in (query, *self.prover.approach.inductive)]:
+        for name in [each for each in self._guides if self._is_needed(each, query)]:
             guide = self._guides.pop(name)
             self._parts[name] = self._packed(guide.claims, guide.steps)
-        theorem, approach = self.check.theorem(query), self.prover.approach
-        certificate = self._shared | {
-            "parts": {
-                name: part
-                for name, part in self._parts.items()
-                if name == "invariant" or int(name.split()[1]) in (query, *approach.inductive)
-            },
-            "empty": empty,
-        }
+        theorem = self.check.theorem(query)
+        parts = {name: part for name, part in self._parts.items() if self._is_needed(name, query)}
+        certificate = self._shared | {"parts": parts, "empty": empty}
         summary = f"Resolution stopped at {certificate['clauses']} clauses, {claim}."
         yield Proof(query, certificate, (summary,), theorem.rests_on, theorem=theorem)
+
+    def _is_needed(self, part: str, query: int) -> bool:
+        """Whether the part of that name belongs in the query's certificate."""
+        return part == "invariant" or int(part.split()[1]) in (query, *self.prover.approach.inductive)
 
     def _covered(self) -> Iterator[None]:
         prover, approach, saturation = self.prover, self.prover.approach, self.prover.saturation
