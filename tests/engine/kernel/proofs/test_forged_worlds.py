@@ -97,27 +97,6 @@ def test_a_claim_cannot_put_a_sum_in_place_of_an_event():
     assert not is_accepted(problem, [], trick, RELAYED._replace(raised=frozenset([xor])))
 
 
-def test_a_claim_cannot_put_a_sum_in_place_of_a_fact_of_the_query():
-    problem = problem_of(
-        f"{NAMES} event start. event end. query inj-event(end) ==> inj-event(start). "
-        "process out(c, xor(a, b)); event start; !event end"
-    )
-    a, start, end, xor = symbols(problem, "a start end xor")
-    events = frozenset([start.head, end.head])
-
-    def trick(forger, clause, origin):
-        if clause.conclusion.head is not GOAL or any(each.head is RAISED for each in clause.premises):
-            return None
-        if origin is not None:
-            return Step("conclude", 0, [0])
-        at, witness = next((at, each) for at, each in enumerate(clause.premises) if each.args[0] is start)
-        x, mask = variable(9, None), xor(a, witness.args[1])
-        claim = Clause({witness: 0}, GOAL(bundled([]), bundled([xor(mask, x)]), bundled([])))
-        return forger.claiming(claim, [at], [x, xor(clause.conclusion.args[1].args[0], mask)])
-
-    assert not is_accepted(problem, [], trick, RELAYED._replace(raised=events, recorded=events, counted=events))
-
-
 def matching(forger, clause, origin):
     """Use the match of the two worlds wherever it tells something new."""
     invariant = forger.invariant

@@ -212,7 +212,11 @@ def test_a_claim_cannot_put_a_sum_in_place_of_the_values_of_a_query():
     assert not is_accepted(problem, [], trick, RELAYED._replace(raised=frozenset([e])))
 
 
-def test_a_claim_cannot_put_a_sum_in_place_of_an_occurrence():
+def is_injectivity_accepted(disguise):
+    """Whether a false injective query passes, by a claim in which a sum hides the query's own fact.
+
+    From the variable `x`, that fact and its witness, `disguise` gives what the claim has for it, and the value of `x`.
+    """
     problem = problem_of(
         f"{NAMES} event start. event end. query inj-event(end) ==> inj-event(start). "
         "process out(c, xor(a, b)); event start; !event end"
@@ -227,10 +231,26 @@ def test_a_claim_cannot_put_a_sum_in_place_of_an_occurrence():
             return Step("conclude", 0, [0])
         at, witness = next((at, each) for at, each in enumerate(clause.premises) if each.args[0] is start)
         x = variable(9, None)
-        claim = Clause({witness: 0}, GOAL(bundled([]), bundled([HAPPENED(end, xor(a, x))]), bundled([])))
-        return forger.claiming(claim, [at], [x, xor(clause.conclusion.args[1].args[0].args[1], a)])
+        disguised, value = disguise(xor, a, x, clause.conclusion.args[1].args[0], witness)
+        claim = Clause({witness: 0}, GOAL(bundled([]), bundled([disguised]), bundled([])))
+        return forger.claiming(claim, [at], [x, value])
 
-    assert not is_accepted(problem, [], trick, RELAYED._replace(raised=events, recorded=events, counted=events))
+    return is_accepted(problem, [], trick, RELAYED._replace(raised=events, recorded=events, counted=events))
+
+
+def test_a_claim_cannot_put_a_sum_in_place_of_an_occurrence():
+    def disguise(xor, a, x, own, witness):
+        return HAPPENED(own.args[0], xor(a, x)), xor(own.args[1], a)
+
+    assert not is_injectivity_accepted(disguise)
+
+
+def test_a_claim_cannot_put_a_sum_in_place_of_a_fact_of_the_query():
+    def disguise(xor, a, x, own, witness):
+        mask = xor(a, witness.args[1])
+        return xor(mask, x), xor(own, mask)
+
+    assert not is_injectivity_accepted(disguise)
 
 
 def test_an_induction_does_not_descend_to_a_predicate_that_a_lemma_gave():
