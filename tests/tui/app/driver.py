@@ -114,9 +114,13 @@ class Driver:
 
     def settle(self) -> str:
         """Wait for the job to end, and for that of any screen that takes this one's place."""
-        while self.screen and self.document.is_working:
+        # A job can end while the screen is read, so it must have ended before the app comes to rest, as well as after.
+        while True:
+            document, was_working = self.document, self.document.is_working
+            screen = self.screen
+            if not (was_working or self.document.is_working) and self.document is document:
+                return screen
             self.until(lambda: not self.document.is_working)
-        return self.screen
 
 
 @contextmanager
