@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from enum import Enum
 from functools import cache
-from typing import NamedTuple, TypeAlias
+from typing import Final, NamedTuple, TypeAlias, final
 
 BITSTRING = "bitstring"
 BOOL = "bool"
@@ -18,6 +18,7 @@ CHANNEL = "channel"
 NAT = "nat"
 TIME = "time"
 SESSION = "sid"
+DEEPEST: Final = 100_000  # compiled code has no limit of its own on recursion
 
 
 class Kind(Enum):
@@ -31,21 +32,29 @@ class Kind(Enum):
     PREDICATE = "predicate"
 
 
-class Var:
+class Node:
+    """What every term has. `value`, `stamp` and `image` are room for a search's notes, which the kernel never reads."""
+
+    __slots__ = ("depth", "ground", "image", "mask", "size", "stamp", "type", "value")
+
+    def __init__(self, type: str | None, mask: int, size: int, depth: int) -> None:
+        self.type, self.mask, self.ground, self.size, self.depth, self.stamp = type, mask, not mask, size, depth, 0
+        self.value: Term | None = None
+        self.image: Term | None = None
+
+
+@final
+class Var(Node):
     """A variable. A type of None admits every value; `may_fail` marks one declared `or fail`.
 
     A prover may give its variables one bit each as `mask`. An application's mask joins those of its variables.
     """
 
-    __slots__ = ("mask", "may_fail", "name", "type")
-    ground = False
-    size = 1
+    __slots__ = ("may_fail", "name")
 
-    def __init__(self, name: str, type: str | None = None, may_fail: bool = False) -> None:
-        self.name = name
-        self.type = type
-        self.may_fail = may_fail
-        self.mask = 1
+    def __init__(self, name: str, type: str | None = None, may_fail: bool = False, mask: int = 1) -> None:
+        Node.__init__(self, type, mask, 1, 0)
+        self.name, self.may_fail = name, may_fail
 
     def renamed(self) -> Var:
         return Var(self.name, self.type, self.may_fail)
@@ -54,22 +63,24 @@ class Var:
         return self.name
 
 
-class App:
+@final
+class App(Node):
     """A symbol applied to terms. Build one with `Symbol.of` or by calling the symbol, never directly."""
 
-    __slots__ = ("args", "ground", "head", "mask", "size", "type")
+    __slots__ = ("args", "head")
 
     def __init__(self, head: Symbol, args: tuple[Term, ...]) -> None:
-        self.head = head
-        self.args = args
-        self.type = head.type
-        mask, size = 0, 1
+        mask, size, depth = 0, 1, 0
         for arg in args:
             size += arg.size
-            mask |= arg.mask
-        self.mask: int = mask
-        self.ground: bool = not mask
-        self.size: int = size
+            if arg.depth > depth:
+                depth = arg.depth
+            if not arg.ground:
+                mask = mask | arg.mask if mask else arg.mask
+        if depth >= DEEPEST:
+            raise RecursionError("a term is nested too deeply")
+        Node.__init__(self, head.type, mask, size, depth + 1)
+        self.head, self.args = head, args
 
     def __repr__(self) -> str:
         return f"{self.head.name}({', '.join(map(repr, self.args))})" if self.args else self.head.name
@@ -91,6 +102,7 @@ class Rule(NamedTuple):
     otherwise: bool = False  # written after `otherwise`, so it may overlap the earlier cases and disagree with them
 
 
+@final
 class Symbol:
     """A function, name, event, table or predicate. `tag` tells apart the symbols that share a spelling."""
 
@@ -215,19 +227,18 @@ def variables(terms: Iterable[Term]) -> list[Var]:
 
 def substitute(term: Term, values: Mapping[Var, Term]) -> Term:
     """Replace variables all at once: the values are not substituted again."""
-    done: dict[Term, Term] = {}
+    return _substituted(term, values, {})
 
-    def visit(term: Term) -> Term:
-        if isinstance(term, Var):
-            return values.get(term, term)
-        if term.ground:
-            return term
-        result = done.get(term)
-        if result is None:
-            result = done[term] = term.head.of(tuple([visit(arg) for arg in term.args]))
-        return result
 
-    return visit(term)
+def _substituted(term: Term, values: Mapping[Var, Term], done: dict[Term, Term]) -> Term:
+    if isinstance(term, Var):
+        return values.get(term, term)
+    if term.ground:
+        return term
+    result = done.get(term)
+    if result is None:
+        result = done[term] = term.head.of(tuple([_substituted(arg, values, done) for arg in term.args]))
+    return result
 
 
 def renaming(terms: Iterable[Term]) -> Substitution:

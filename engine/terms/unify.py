@@ -61,6 +61,11 @@ def occurs(variable: Var, term: Term, bindings: Substitution) -> bool:
     return False
 
 
+def turned(left: Term, right: Term) -> Pair:
+    """The two sides swapped. Done in place, mypyc would hold each variable to the class that it had before."""
+    return right, left
+
+
 def renamed(rule: Rewrite) -> Rewrite:
     fresh = renaming(rule)
     left = substitute(rule.left, fresh)
@@ -142,7 +147,7 @@ class Unifier:
             if left is right:
                 continue
             if isinstance(right, Var) and (isinstance(left, App) or self._binds_first(right, left, prefer)):
-                left, right = right, left
+                left, right = turned(left, right)
             if isinstance(left, Var):
                 if left in self.rigid or not self.theory.admits(left, right):
                     return []

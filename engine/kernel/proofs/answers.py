@@ -19,12 +19,12 @@ from elench.engine.kernel.proofs.facts import (
     SOMEWHERE,
     UNBOUNDED,
     Clause,
+    Instantiation,
     arguments,
     as_fact,
     bundled,
     constraint_of,
     earlier_than,
-    instantiation,
     no_later_than,
     require,
 )
@@ -262,5 +262,7 @@ def exact_rules(invariant: Invariant, head: Symbol) -> list[Clause]:
         facts, constraints = (
             [each for each in assumed if (each.head in CONSTRAINTS) == kind] for kind in (False, True)
         )
-        found.append(Clause({}, conclusion).adding([*premises, *facts], 0, constraints).mapped(instantiation(bindings)))
+        found.append(
+            Clause({}, conclusion).adding([*premises, *facts], 0, constraints).mapped(Instantiation(bindings).fact)
+        )
     return found

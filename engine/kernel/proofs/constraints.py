@@ -16,9 +16,9 @@ from elench.engine.kernel.proofs.facts import (
     NO_MORE,
     NO_NUMBER,
     SUBTERM,
+    Instantiation,
     arguments,
     bundled,
-    instantiation,
 )
 from elench.engine.kernel.proofs.unification import Given
 from elench.engine.terms.term import EQUAL, ZERO, App, Kind, Term, Var, offset_of, plus, variables
@@ -78,7 +78,7 @@ class Constraints:
 
     def _refuted_in(self, facts: tuple[App, ...], case: Given) -> bool:
         """An equation that the case has put off still lets one of its sides stand for the other."""
-        image, normal = instantiation(case.bindings, (*facts, *case.assumed)), self.equations.sums.normal
+        image, normal = Instantiation(case.bindings, (*facts, *case.assumed)).fact, self.equations.sums.normal
         facts = tuple(map(image, (*facts, *case.assumed)))
         sides = (map(normal, each.args[::order]) for each in facts if each.head is EQUAL for order in (1, -1))
         others = (arguments(replaced(normal(bundled(facts)), {one: other})) for one, other in sides)

@@ -32,7 +32,7 @@ class Equations:
         opaque = {*theory.homomorphisms, *theory.unclosed, *rewritten.intersection([*theory.sums, *theory.associative])}
         if theory.doubtful or theory.collapsing:
             sides = [side for each in problem.model.equations for side in each[:2]]
-            opaque = {*theory.interpreted, *(part.head for part in subterms(sides) if isinstance(part, App))}
+            opaque = {*theory.interpreted, *[part.head for part in subterms(sides) if isinstance(part, App)]}
         while True:
             self.opaque, self.rewritten, self.sums = frozenset(opaque), rewritten - opaque, Theory(theory.typed)
             self.sums.sums = {
@@ -65,7 +65,7 @@ class Equations:
 
     def equal(self, pairs: Iterable[Pair], given: Given, rigid: Container[Term] = ()) -> Iterator[Given]:
         """The cases in which the pairs are equal modulo all the equations, as are those that `given` has put off."""
-        pairs = [*pairs, *((each.args[0], each.args[1]) for each in given.assumed if each.head is EQUAL)]
+        pairs = [*pairs, *[(each.args[0], each.args[1]) for each in given.assumed if each.head is EQUAL]]
         given = Given(given.bindings, tuple(each for each in given.assumed if each.head is not EQUAL))
         for start in self.loose.solve(pairs, given, rigid):
             cases = [Given(start.bindings, given.assumed)]
@@ -112,7 +112,7 @@ class Equations:
             if (rule in permutations or not permutations) and any(map(self._clash, rule.left.args, plain.args)):
                 continue
             names = self.renaming(rule)
-            left, right = (substitute(side, names) for side in rule)
+            left, right = [substitute(side, names) for side in rule]
             assert isinstance(left, App)
             if rule in permutations:
                 assert isinstance(right, App)
@@ -124,7 +124,7 @@ class Equations:
                 continue
             for varied, (redex,) in self.variants([left], given, rigid, depth, False):
                 for matched in self.exact.solve([(redex, plain)], varied, rigid):
-                    yield from ((case, sides[0]) for case, sides in self.variants([right], matched, rigid, depth + 1))
+                    yield from [(case, sides[0]) for case, sides in self.variants([right], matched, rigid, depth + 1)]
 
     def _clash(self, one: Term, other: Term) -> bool:
         heads = {

@@ -8,8 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
-from itertools import count
-from typing import NamedTuple, TypeAlias, TypeVar, cast
+from typing import Final, NamedTuple, TypeAlias
 
 from elench.engine.kernel.schedule import Rejected
 from elench.engine.language.model import process as pi
@@ -17,9 +16,8 @@ from elench.engine.language.model.query import Comparison
 from elench.engine.terms.normal_forms import Undecided
 from elench.engine.terms.term import EQUAL, ZERO, App, Kind, Substitution, Symbol, Term, Var, plus
 
-AnyTerm = TypeVar("AnyTerm", App, Term)
 Premises: TypeAlias = dict[App, int]
-RELATIONS: dict[Symbol, tuple[str, int]] = {}  # each predicate that `relation` has made, with its phase
+RELATIONS: Final[dict[Symbol, tuple[str, int]]] = {}  # each predicate that `relation` has made, with its phase
 _ARITIES = {"attacker": 1, "mess": 2, "table": 1, "listens": 1, "raised": 2, "happened": 2, "received": 2, "bad": 1}
 _ARITIES |= {f"{name}2": 2 * _ARITIES[name] for name in ("attacker", "mess", "table", "listens")}
 
@@ -82,16 +80,23 @@ class Clause(NamedTuple):
     def adding(self, facts: Iterable[Term], mark: int = 0, constraints: Iterable[App] = ()) -> Clause:
         """The clause with more premises and constraints. A premise that it has already gains the mark."""
         premises = dict(self.premises)
-        for fact in map(as_fact, facts):
-            premises[fact] = premises.get(fact, 0) | mark
+        for fact in facts:
+            add_premise(premises, as_fact(fact), mark)
         return Clause(premises, self.conclusion, (*self.constraints, *constraints))
 
     def mapped(self, change: Callable[[Term], Term]) -> Clause:
         premises: Premises = {}
-        for fact, mark in zip(map(as_fact, map(change, self.premises)), self.premises.values(), strict=True):
-            premises[fact] = premises.get(fact, 0) | mark
-        conclusion, *constraints = (as_fact(change(each)) for each in (self.conclusion, *self.constraints))
+        for fact, mark in self.premises.items():
+            add_premise(premises, as_fact(change(fact)), mark)
+        conclusion, *constraints = [as_fact(change(each)) for each in (self.conclusion, *self.constraints)]
         return Clause(premises, conclusion, tuple(dict.fromkeys(constraints)))
+
+
+def add_premise(premises: Premises, fact: App, mark: int) -> None:
+    """Add a premise. One that is there already gains the mark."""
+    earlier = premises.setdefault(fact, mark)
+    if earlier != mark:
+        premises[fact] = earlier | mark
 
 
 def require(condition: object, flaw: str) -> None:
@@ -172,36 +177,37 @@ def one_more_spent(spent: int) -> int:
 @cache
 def variable(number: int, type: str | None) -> Var:
     """A numbered variable, from 1. Its mask is a bit of its own; that of any other variable is 1."""
-    numbered = Var(f"x{number}", type)
-    numbered.mask = 1 << 2 * number - 1
-    return numbered
+    return Var(f"x{number}", type, mask=1 << 2 * number - 1)
 
 
-def instantiation(bindings: Substitution, beside: Iterable[Term] = ()) -> Callable[[AnyTerm], AnyTerm]:
-    """Apply the bindings to the end, and give each unnumbered variable a number that nothing `beside` has."""
-    moved, taken = 1, 0
-    for key, value in bindings.items():
-        moved, taken = moved | key.mask, taken | key.mask | value.mask
-    for term in beside:
-        taken |= term.mask
-    numbers, done = count(taken.bit_length() // 2 + 1), dict[Term, Term]()
+class Instantiation:
+    """Applies the bindings to the end, and gives each unnumbered variable a number that nothing `beside` has."""
 
-    def image(term: Term) -> Term:
-        if not term.mask & moved:
+    def __init__(self, bindings: Substitution, beside: Iterable[Term] = ()) -> None:
+        moved, taken = 1, 1
+        for key, value in bindings.items():
+            moved, taken = moved | key.mask, max(taken, key.mask, value.mask)
+        for term in beside:
+            taken = max(taken, term.mask)
+        self._bindings, self._moved, self._last = bindings, moved, taken.bit_length() // 2
+        self._done: dict[Term, Term] = {}
+
+    def fact(self, fact: Term) -> App:
+        return as_fact(self.term(fact))
+
+    def term(self, term: Term) -> Term:
+        if term.ground or not term.mask & self._moved:
             return term
-        if (found := done.get(term)) is None:
+        if (found := self._done.get(term)) is None:
             if isinstance(term, App):
-                found = term.head.of(
-                    tuple([done.get(arg) or image(arg) if arg.mask & moved else arg for arg in term.args])
-                )
-            elif term in bindings:
-                found = image(bindings[term])
+                found = term.head.of(tuple([self.term(arg) for arg in term.args]))
+            elif term in self._bindings:
+                found = self.term(self._bindings[term])
             else:
-                found = variable(next(numbers), term.type) if term.mask == 1 else term
-            done[term] = found
+                self._last += term.mask == 1
+                found = variable(self._last, term.type) if term.mask == 1 else term
+            self._done[term] = found
         return found
-
-    return cast(Callable[[AnyTerm], AnyTerm], image)
 
 
 def match(pattern: Term, term: Term, values: dict[Term, Term]) -> bool:
@@ -211,8 +217,8 @@ def match(pattern: Term, term: Term, values: dict[Term, Term]) -> bool:
     if isinstance(pattern, App):
         if not isinstance(term, App) or pattern.head is not term.head or len(pattern.args) != len(term.args):
             return False
-        for part, other in zip(pattern.args, term.args, strict=True):
-            if values.get(part) is not other and not match(part, other, values):
+        for part, other in zip(pattern.args, term.args):  # noqa: B905
+            if not match(part, other, values):
                 return False
     elif pattern.type and pattern.type != term.type:
         return False

@@ -16,6 +16,7 @@ from elench.engine.kernel.proofs.facts import (
     SECRET,
     Clause,
     Premises,
+    add_premise,
     require,
 )
 from elench.engine.kernel.proofs.index import Index
@@ -53,9 +54,9 @@ class Invariant(Relations):
         self._offered, self._index = list[Clause](), Index(self.equations.exact.interpreted)
         constructors = [each for each in self.functions if each.kind is not Kind.DESTRUCTOR]
         for knows in self.knowing:
-            for premises, conclusion, *_ in (
+            for premises, conclusion, *_ in [
                 rule for each in constructors for rule in attacker.applications(each, knows, self.equations)
-            ):
+            ]:
                 self._add(Clause({}, conclusion).adding(premises))
             for name in self.names:
                 self._add(Clause({}, knows.of((name(Var("any")),) * knows.arity)))
@@ -64,10 +65,10 @@ class Invariant(Relations):
             self._add(Clause({}, clause.conclusion).adding(clause.premises, 0, clause.constraints))
         # Data that no stored clause can give, nor a sum by cancelling, is known only through its fields.
         known = [each.conclusion.args[0] for each in self.solved[own:] if each.conclusion.head in self.knowing]
-        known += (each.conclusion.args[0] for each in self.solved[:own] if self._may_cancel(each.conclusion.args[0]))
+        known += [each.conclusion.args[0] for each in self.solved[:own] if self._may_cancel(each.conclusion.args[0])]
         given = {part for each in known for part in self.sums.summands(each)}
         shapes = filter(
-            self.is_data, (each.of(tuple(Var("field") for _ in range(each.arity))) for each in constructors)
+            self.is_data, [each.of(tuple(Var("field") for _ in range(each.arity))) for each in constructors]
         )
         self._transparent = {each.head for each in shapes if not any(self.unifiers([(part, each)]) for part in given)}
 
@@ -101,25 +102,25 @@ class Invariant(Relations):
             is_atom = atom is not None and atom in summands and self.sums.is_atom(atom)
             require(is_atom and all(map(self.sums.is_rigid, summands)), "a sum is resolved on what may cancel unseen")
             assert atom
-            for other in (
-                each for each in (*summands, *(sum.zero for sum in self.sums.open)) if each and each is not atom
-            ):
-                found += (Source(each, None, (fact,)) for each in self.unifiers([(other, atom)]))
-            for clause in self._candidates(head(atom if len(self.sums.open) == 1 else Var("any")) for head in heads):
+            for other in [
+                each for each in (*summands, *[sum.zero for sum in self.sums.open]) if each and each is not atom
+            ]:
+                found += [Source(each, None, (fact,)) for each in self.unifiers([(other, atom)])]
+            for clause in self._candidates([head(atom if len(self.sums.open) == 1 else Var("any")) for head in heads]):
                 for pair, rest in self.sums.subtractions(message, atom, clause.conclusion.args[0]):
-                    found += (Source(each, clause, (fact.head(rest),)) for each in self.unifiers([pair]))
+                    found += [Source(each, clause, (fact.head(rest),)) for each in self.unifiers([pair])]
             return found
         if fact.head in self.knowing[1:]:
             before, heads = heads[-2].of(fact.args[: heads[-2].arity]), heads[-1:]
-            found += (Source(each, None, (before,)) for each in self.unifiers([(self.lifted(before, fact.head), fact)]))
-        for clause in self._candidates(head.of(fact.args) for head in heads):
-            found += (
+            found += [Source(each, None, (before,)) for each in self.unifiers([(self.lifted(before, fact.head), fact)])]
+        for clause in self._candidates([head.of(fact.args) for head in heads]):
+            found += [
                 Source(each, clause) for each in self.unifiers([(self.lifted(clause.conclusion, fact.head), fact)])
-            )
+            ]
         return found
 
     def _candidates(self, facts: Iterable[App]) -> Iterator[Clause]:
-        for bits in (self._index.unifiable(fact, (1 << len(self._offered)) - 1) for fact in facts):
+        for bits in [self._index.unifiable(fact, (1 << len(self._offered)) - 1) for fact in facts]:
             while bits:
                 yield self._offered[(bits & -bits).bit_length() - 1]
                 bits &= bits - 1
@@ -131,10 +132,10 @@ class Invariant(Relations):
             if (pieces := self.pieces(fact)) is None:
                 return None
             for piece in pieces:
-                premises[piece] = premises.get(piece, 0) | mark
+                add_premise(premises, piece, mark)
         if self.equations.is_reducible(clause.conclusion) or self.constraints.refuted(clause.constraints):
             return None
-        return clause._replace(premises=premises)
+        return Clause(premises, clause.conclusion, clause.constraints)
 
     def _pieces(self, fact: App) -> tuple[App, ...] | None:
         if self.equations.is_reducible(fact) or (fact.head is RECEIVED and self._is_excluded(*fact.args)):
@@ -150,13 +151,13 @@ class Invariant(Relations):
             inner = [
                 self.pieces(fact.head.of(pair[: fact.head.arity])) for pair in zip(one.args, other.args, strict=True)
             ]
-            return None if None in inner else tuple(dict.fromkeys(piece for each in inner for piece in each or ()))
+            return None if None in inner else tuple(dict.fromkeys([piece for each in inner for piece in each or ()]))
         return (fact,)
 
     def _is_excluded(self, place: Term, value: Term) -> bool:
         """Whether a strong secret with no list of values has one with a private name, which no equation brought in."""
         if not any(place is SECRET(each.name) and each.among is None for each in self.sides.secrets):
             return False
-        equated = set(subterms(side for each in self.problem.model.equations for side in each[:2]))
-        heads = (part.head for part in subterms([value]) if isinstance(part, App) and part not in equated)
+        equated = set(subterms([side for each in self.problem.model.equations for side in each[:2]]))
+        heads = [part.head for part in subterms([value]) if isinstance(part, App) and part not in equated]
         return any(head.private and head.kind in (Kind.NAME, Kind.FRESH) for head in heads)

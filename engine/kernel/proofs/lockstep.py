@@ -15,7 +15,7 @@ from typing import NamedTuple
 from elench.engine.kernel.evaluate import FAILED
 from elench.engine.kernel.proofs.constraints import Constraints
 from elench.engine.kernel.proofs.evaluation import SILENT, Evaluation, Scope, Thread
-from elench.engine.kernel.proofs.facts import BAD, RECEIVED, SECRET, bundled, instantiation, occurrence_symbol, relation
+from elench.engine.kernel.proofs.facts import BAD, RECEIVED, SECRET, Instantiation, bundled, occurrence_symbol, relation
 from elench.engine.kernel.proofs.translation import Rule, Setting, is_open
 from elench.engine.kernel.proofs.unification import Given
 from elench.engine.kernel.schedule import Rejected, own_name
@@ -134,7 +134,7 @@ class Lockstep:
                 is_alike = type(one) is type(other) and getattr(one, "number", 0) == getattr(other, "number", 0)
                 if not is_alike or (self.is_joint and left.turns != right.turns):
                     yield _concluding(path, BAD)
-                elif self.constraints.refuted(tuple(map(instantiation(given.bindings), given.assumed))):
+                elif self.constraints.refuted(tuple(map(Instantiation(given.bindings).fact, given.assumed))):
                     continue
                 elif isinstance(one, pi.Sync):
                     waiting.setdefault(one.number, []).append(path)

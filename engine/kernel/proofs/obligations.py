@@ -11,6 +11,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple, Protocol
 
+from mypy_extensions import mypyc_attr
+
 from elench.engine.kernel.proofs.facts import (
     ANY,
     BAD,
@@ -60,6 +62,7 @@ class Guide(Protocol):
         """The step for an obligation, which arose from the claim `origin` or else from the model."""
 
 
+@mypyc_attr(allow_interpreted_subclasses=True)
 class Discharging:
     """One proof, with claims of its own. The obligation in hand is for the claim `origin`, and perhaps `is_lighter`.
 
@@ -110,7 +113,7 @@ class Discharging:
     def _require_present(self, terms: Iterable[Term], clause: Clause, normal: bool = True) -> None:
         """A hint may bring in no name that might not exist, and nothing ill typed. For a fact it must be `normal`."""
         rewritten, doubtful = self.equations.rewritten if normal else (), set[Term]()
-        for part in (each for each in subterms(terms) if isinstance(each, App)):
+        for part in [each for each in subterms(terms) if isinstance(each, App)]:
             is_unknown = part.head.kind is Kind.FRESH or part.head.tag == ANY or part.head in rewritten
             doubtful |= {part} if is_unknown or not self.invariant.is_well_typed(part) else set()
         if doubtful:
@@ -119,7 +122,7 @@ class Discharging:
     def _require_instances(self, patterns: Iterable[Term], values: Substitution, clause: Clause) -> None:
         """The same of each part of some facts, since one that cancels in a sum does not show in the whole."""
         self._require_present(
-            (self.equations.sums.normal(substitute(each, values)) for each in subterms(patterns)), clause
+            [self.equations.sums.normal(substitute(each, values)) for each in subterms(patterns)], clause
         )
 
     def _values(self, pairs: Iterable[tuple[Term, Term]], clause: Clause) -> Substitution:
@@ -131,10 +134,10 @@ class Discharging:
         return values
 
     def _require_constraints(self, constraints: Iterable[App], values: Substitution, clause: Clause) -> None:
-        for each in (as_fact(substitute(each, values)) for each in constraints):
+        for each in [as_fact(substitute(each, values)) for each in constraints]:
             if self.equations.theory.interpreted and self.equations.theory.typed and each not in clause.constraints:
                 # The equations say nothing of an ill-typed term.
-                parts = (part for part in subterms(each.args) if isinstance(part, App))
+                parts = [part for part in subterms(each.args) if isinstance(part, App)]
                 self._require_present([part for part in parts if not self.invariant.is_well_typed(part)], clause, False)
             require(self.invariant.constraints.entails(clause.constraints, each), "a constraint does not follow")
 
@@ -162,7 +165,7 @@ class Discharging:
         if not invariant.setting.truthful:
             general = general._replace(conclusion=invariant.lifted(general.conclusion, clause.conclusion.head))
         values, whole = self._embedding(general, clause, step), general.conclusion
-        for premise in (each for each, at in zip(general.premises, step.places, strict=True) if at == WANTED):
+        for premise in [each for each, at in zip(general.premises, step.places, strict=True) if at == WANTED]:
             require(premise.head in invariant.knowing, "only what the attacker knows can be derived on the way")
             is_real = premise.head is whole.head and invariant.is_data(whole.args[0])
             is_real = is_real and premise.args[0] in arguments(whole.args[0])

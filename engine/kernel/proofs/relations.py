@@ -16,9 +16,9 @@ from elench.engine.kernel.proofs.facts import (
     NO_MORE,
     RELATIONS,
     Clause,
+    Instantiation,
     Premises,
     as_fact,
-    instantiation,
     made_up,
     relation,
     require,
@@ -68,17 +68,17 @@ class Relations:
             raise Undecided("the kernel has no rule for this query")
         if self.equations.opaque or problem.theory.collapsing or (self.is_paired and self.equations.sums.interpreted):
             raise Undecided("the kernel has no rule for resolution under these equations")
-        nodes = (node for process in self.sides.processes for node in pi.nodes(process))
-        self.phases = sorted({0, *(node.number for node in nodes if isinstance(node, pi.Phase))})
+        nodes = [node for process in self.sides.processes for node in pi.nodes(process)]
+        self.phases = sorted({0, *[node.number for node in nodes if isinstance(node, pi.Phase)]})
         # A weak secret is guessed after one world's run, in a phase of its own.
         self.guessing = relation("attacker2", self.phases[-1] + 1) if isinstance(claim, WeakSecrecy) else None
         name = "attacker2" if self.is_paired and not self.guessing else "attacker"
-        self.knowing = [*(relation(name, each) for each in self.phases), *filter(None, [self.guessing])]
-        chains = self.knowing, *([relation(name, each) for each in self.phases] for name in ("table", "table2"))
+        self.knowing = [*[relation(name, each) for each in self.phases], *filter(None, [self.guessing])]
+        chains = self.knowing, *[[relation(name, each) for each in self.phases] for name in ("table", "table2")]
         self.earlier = {head: heads[: at + 1] for heads in chains for at, head in enumerate(heads)}
         self.types = attacker.types_of(problem)
-        listed = variables(value for each in self.sides.secrets for value in each.among or ())
-        functions = [*attacker.computable(problem), *(own_name(1, each.type).head for each in listed)]
+        listed = variables([value for each in self.sides.secrets for value in each.among or ()])
+        functions = [*attacker.computable(problem), *[own_name(1, each.type).head for each in listed]]
         functions += [TEST_CHANNEL] * isinstance(claim, RealOrRandom)
         self.names = [made_up(each) for each in self.types] or [made_up(None)]
         # A symbol that only a certificate has is not the attacker's, since no rule applies it.
@@ -91,11 +91,11 @@ class Relations:
         """A copy of a certificate's clause, which must be written as the kernel's own are."""
         heads = {each.head for each in clause.constraints}
         require(heads <= CONSTRAINTS - {EQUAL}, "a clause has an unknown constraint")
-        plain, differs = ([*subterms(t for t in clause.terms() if (t.head is DIFFER) == kind)] for kind in (0, 1))
+        plain, differs = [[*subterms([t for t in clause.terms() if (t.head is DIFFER) == kind])] for kind in (0, 1)]
         require(
             not any(isinstance(t, App) and t.head.tag == ANY for t in plain), "a universal variable is out of place"
         )
-        types = (each.type for each in plain + differs if isinstance(each, Var) or each.head.tag == ANY)
+        types = [each.type for each in plain + differs if isinstance(each, Var) or each.head.tag == ANY]
         require(self.problem.theory.typed or not any(types), "a variable has a type where none counts")
         return clause.adding(())
 
@@ -151,7 +151,7 @@ class Relations:
 
     def instance(self, clause: Clause, bindings: Substitution) -> Clause:
         """The clause with the bindings applied, its variables numbered, and its sums in normal form."""
-        clause = clause.mapped(instantiation(bindings, clause.terms()))
+        clause = clause.mapped(Instantiation(bindings, clause.terms()).fact)
         return clause.mapped(self.equations.sums.normal) if self.equations.sums.interpreted else clause
 
     def apart(self, terms: Iterable[Term]) -> Callable[[Term], Term]:
@@ -164,7 +164,7 @@ class Relations:
         for bindings, assumed in self.equations.equal([], rule.given):
             value = partial(resolved, bindings=bindings, done={})
             constraints = [as_fact(value(each)) for each in assumed if each.head in CONSTRAINTS - {EQUAL}]
-            facts = rule.conclusion, *rule.premises, *(each for each in assumed if each.head not in CONSTRAINTS)
+            facts = rule.conclusion, *rule.premises, *[each for each in assumed if each.head not in CONSTRAINTS]
             normal = [self.problem.theory.normal(value(each)) for each in facts]
             for case, (conclusion, *premises) in self.equations.variants(normal, Given({})):
                 clause = Clause({}, as_fact(conclusion)).adding(premises, 0, constraints)

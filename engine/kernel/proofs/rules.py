@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from mypy_extensions import mypyc_attr
+
 from elench.engine.kernel.proofs.facts import (
     CONSTRAINTS,
     ORDER,
@@ -13,8 +15,8 @@ from elench.engine.kernel.proofs.facts import (
     SPENT,
     UNBOUNDED,
     Clause,
+    Instantiation,
     as_fact,
-    instantiation,
     one_more_spent,
     require,
     strictly,
@@ -32,6 +34,7 @@ from elench.engine.terms.term import (
 from elench.engine.terms.unify import resolved
 
 
+@mypyc_attr(allow_interpreted_subclasses=True)
 class Proving(Discharging):
     def _by_resolve(self, clause: Clause, step: Step) -> Iterator[Clause]:
         """A premise is derivable, so its least derivation ends in one of its sources."""
@@ -47,7 +50,10 @@ class Proving(Discharging):
             case = others.adding(source.premises, strictly(mark), source.constraints) if source else others
             self.is_lighter = was_lighter or (source is not None and not mark & UNBOUNDED)
             # Most cases die of a constraint, so that is looked at first.
-            if not invariant.constraints.refuted(tuple(map(instantiation(bindings, case.terms()), case.constraints))):
+            constraints = (
+                tuple(map(Instantiation(bindings, case.terms()).fact, case.constraints)) if case.constraints else ()
+            )
+            if not invariant.constraints.refuted(constraints):
                 yield invariant.instance(case.adding(rest, mark) if rest else case, bindings)
 
     def _by_split(self, clause: Clause, step: Step) -> Iterator[Clause]:
@@ -57,7 +63,7 @@ class Proving(Discharging):
         self._require_present(constraint.args, clause, normal=False)
         yield clause.adding((), 0, [constraint])
         for bindings, assumed in self.invariant.constraints.negations(constraint):
-            negated = clause.adding((), 0, (each for each in assumed if each.head is not EQUAL))
+            negated = clause.adding((), 0, [each for each in assumed if each.head is not EQUAL])
             bound = [each for each in variables([constraint]) if each in bindings]
             for varied, values in self.equations.variants([resolved(each, bindings) for each in bound], Given({})):
                 for solved in self.equations.exact.solve(zip(bound, values, strict=True), varied):
@@ -77,7 +83,7 @@ class Proving(Discharging):
 
     def _by_matched(self, clause: Clause, step: Step) -> list[Clause]:
         """What the attacker has in two worlds is matched one to one, so one side of a premise tells of the other."""
-        first, second = (self._premise(clause, at) for at in step.places)
+        first, second = [self._premise(clause, at) for at in step.places]
         require({first.head, second.head} <= {*self.invariant.knowing}, "only the attacker's messages are matched")
         side = 0 if step.number else -1
         known, other = first.args[-1 - side], first.args[side]
@@ -112,7 +118,7 @@ class Proving(Discharging):
         givers = [self.invariant.giver(fact.head(each), clause.premises) for each in step.terms]
         require(all(givers) and fact not in givers, "a summand is not a premise")
         order, spent = ORDER, 0
-        for mark in (mark for each, mark in clause.premises.items() if each is fact or each in givers):
+        for mark in [mark for each, mark in clause.premises.items() if each is fact or each in givers]:
             order, spent = order & mark, spent | mark & (SPENT | UNBOUNDED)
         paid = UNBOUNDED if spent >= SPENT or len(self.sums.open) > 1 else one_more_spent(spent)
         self.is_lighter |= paid != UNBOUNDED

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from elench.engine.terms.normal_forms import Sum
 from elench.engine.terms.term import EQUAL, App, Substitution, Symbol, Term, Var, substitute, variables
 from elench.engine.terms.theory import Theory
-from elench.engine.terms.unify import Pair, Unifier, occurs, resolved
+from elench.engine.terms.unify import Pair, Unifier, occurs, resolved, turned
 
 
 class Given(NamedTuple):
@@ -48,7 +48,7 @@ class Unification:
             seen.add((left, right))
             if isinstance(right, Var) and right not in rigid:
                 if isinstance(left, App) or left in rigid or (left.type and not right.type):
-                    left, right = right, left
+                    left, right = turned(left, right)
             if isinstance(left, Var) and left not in rigid and not occurs(left, right, bindings):
                 if left.type and left.type != right.type and (right.type or right in rigid):
                     return
@@ -69,7 +69,7 @@ class Unification:
 
     def _solve_hard(self, hard: list[Pair], given: Given, rigid: Container[Term]) -> Iterator[Given]:
         for at, pair in enumerate(hard):
-            left, right = (self.theory.normal(resolved(side, given.bindings)) for side in pair)
+            left, right = [self.theory.normal(resolved(side, given.bindings)) for side in pair]
             sum = self.theory.sum_of(left) or self.theory.sum_of(right)
             cases: list[list[Pair]] | None = None
             if (left, right) != pair:
@@ -115,7 +115,7 @@ class Unification:
             return None if difference else [[]]
         assert sum.zero
         cases: list[list[Pair]] = []
-        for other in (each for each in atoms if each is not chosen):
+        for other in [each for each in atoms if each is not chosen]:
             merged = difference | {other: 0, chosen: difference[chosen] + difference[other]}
             cases.append([(chosen, other), (total(merged, sum), sum.zero)])
         return cases

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from elench.engine.kernel.schedule import Rejected
-from elench.engine.provers.horn.clause import Horn
-from elench.engine.provers.horn.saturation import Store
+from elench.engine.provers.horn.core.clause import Horn
+from elench.engine.provers.horn.core.store import Store
 from elench.engine.provers.horn.wording import growth
 from elench.engine.provers.interface import Finding, GaveUp, Job, Progress, Proof, refusal
 from elench.engine.terms.normal_forms import Undecided

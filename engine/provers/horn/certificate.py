@@ -30,7 +30,7 @@ from elench.engine.kernel.proofs.saturation import Check
 from elench.engine.kernel.proofs.translation import Setting
 from elench.engine.kernel.schedule import Rejected
 from elench.engine.provers.horn.biprocess import BiprocessProver
-from elench.engine.provers.horn.clause import Horn
+from elench.engine.provers.horn.core.clause import Horn
 from elench.engine.provers.horn.hints import Guide, Library
 from elench.engine.provers.horn.prover import Prover, claim_of
 from elench.engine.provers.horn.query_hints import QueryGuide

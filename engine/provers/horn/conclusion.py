@@ -20,12 +20,11 @@ from elench.engine.kernel.proofs.facts import (
     relation,
 )
 from elench.engine.language.model.query import AllOf, AnyOf, Comparison, Correspondence, Fact, Formula, Nested
-from elench.engine.provers.clauses.goals import event_of
-from elench.engine.provers.horn.clause import Horn
+from elench.engine.provers.horn.core.clause import Horn
 from elench.engine.provers.horn.lemmas import as_held
 from elench.engine.provers.horn.saturation import Saturation
 from elench.engine.terms.matching import Matcher
-from elench.engine.terms.term import TIME, App, Substitution, Term, Var, variables
+from elench.engine.terms.term import TIME, App, Substitution, Symbol, Term, Var, variables
 
 
 class Way(NamedTuple):
@@ -104,12 +103,12 @@ class Conclusion:
                     yield found._replace(wanted=(*found.wanted, premise))
 
     def _matches(self, fact: Fact, values: Substitution, by: int) -> Iterator[tuple[Substitution, App | None]]:
-        premises = {each: mark for each, mark in self.clause.premises.items() if mark & by == by}
-        event = event_of(fact) if fact.kind == "event" else None
+        premises = self.clause.premises
+        premises = {each: mark for each, mark in premises.items() if mark & by == by} if by else premises
+        first = fact.args[0]
+        head = first.head if isinstance(first, App) and fact.kind in ("event", "predicate") else None
         for premise in premises:
-            if event and not (isinstance(first := premise.args[0], App) and first.head is event):
-                continue
-            if (shown := _shown(fact, premise)) is not None:
+            if (not head or _may_show(premise, head)) and (shown := _shown(fact, premise)) is not None:
                 for found in self._matched(fact.args, tuple(map(self.theory.normal, shown)), values):
                     yield found, premise
         if fact.kind not in ("event", "mess") and not fact.at and all(each in values for each in variables(fact.args)):
@@ -197,10 +196,10 @@ class Conclusion:
         else:
             sides = {Var("left"): session_of(one), Var("right"): session_of(other)}
             comparison = Comparison("=" if wanted else "<>", *sides)
-            yield from (
+            yield from [
                 each._replace(values=way.values)
                 for each in self._compared(comparison, way._replace(values=dict(sides)))
-            )
+            ]
 
 
 def _is_execution(fact: App) -> bool:
@@ -212,6 +211,11 @@ def session_of(occurrence: Term) -> Term:
     """An occurrence without what the session had received: two are the same execution just when these are equal."""
     assert isinstance(occurrence, App)
     return occurrence.head(*occurrence.args[:-1], bundled([])) if occurrence.args else occurrence
+
+
+def _may_show(premise: App, head: Symbol) -> bool:
+    """Whether the premise is about this event or predicate."""
+    return premise.head is head or any(isinstance(arg, App) and arg.head is head for arg in premise.args[:1])
 
 
 def _shown(fact: Fact, premise: App) -> tuple[Term, ...] | None:

@@ -8,10 +8,9 @@ from elench.engine.kernel.proofs.facts import NO_MORE, arguments, constraint_of
 from elench.engine.kernel.schedule import Rejected
 from elench.engine.language.model.query import Comparison
 from elench.engine.provers.clauses.clause import Clause
-from elench.engine.provers.horn.clause import LOST, Horn
-from elench.engine.provers.horn.matching import Matched, image, match
-from elench.engine.provers.horn.resolution import source_variables
-from elench.engine.provers.horn.simplify import Simplifier
+from elench.engine.provers.horn.core.clause import LOST, Horn, Ordered
+from elench.engine.provers.horn.core.matching import Matched, image, match
+from elench.engine.provers.horn.resolution import Resolution, source_variables
 from elench.engine.terms.term import ZERO, App, Substitution, Term, Var, offset_of, substitute, variables
 
 MOST_STEPS = 50_000
@@ -20,8 +19,8 @@ MOST_STEPS = 50_000
 class Derivation:
     """A goal's derivation. `instances` has the model's clauses with their values, each after its premises' ones."""
 
-    def __init__(self, simplifier: Simplifier, goal: Horn) -> None:
-        self.simplifier = simplifier
+    def __init__(self, resolution: Resolution, goal: Horn) -> None:
+        self.resolution, self.simplifier = resolution, resolution.simplifier
         self.instances: list[tuple[Clause, Substitution]] = []
         self._answers: dict[Horn, Term] = {}
         self._seen: set[tuple[Horn, tuple[Term, ...]]] = set()
@@ -53,13 +52,14 @@ class Derivation:
 
     def _answer(self, clause: Horn) -> Term:
         if clause not in self._answers:
-            drafts = clause.inference(True)
-            drafts.sort(key=lambda each: (each.premises, each.conclusion, each.constraints) != clause.draft()[:3])
+            drafts = self.resolution.retraced(clause)
+            same = clause.premises, clause.conclusion, clause.constraints
+            drafts.sort(key=lambda each: (each.premises, each.conclusion, each.constraints) != same)
             for draft in drafts:
                 matched: Matched = {}
                 if draft.answer and match(draft.conclusion, clause.conclusion, matched):
                     if self.simplifier.subsumption.embeds(
-                        [*draft.premises], draft.premises, (), clause.premises, (), matched, distinct=False
+                        Ordered(draft.premises), (), Ordered(clause.premises), (), matched
                     ):
                         lost = {each: each.renamed() for each in variables([draft.answer]) if each not in matched}
                         self._answers[clause] = image(draft.answer, matched | lost)

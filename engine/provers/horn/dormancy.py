@@ -8,24 +8,21 @@ of an unsolved clause in a derivation has all of its premises from solved clause
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
-
-from elench.engine.provers.horn.clause import Horn
-from elench.engine.provers.horn.index import Index
-from elench.engine.provers.horn.matching import UNSTORED, numbered, renamed_apart
+from elench.engine.provers.horn.core.clause import Horn
+from elench.engine.provers.horn.core.index import Index
+from elench.engine.provers.horn.core.substitution import UNSTORED, numbered, renamed_apart
+from elench.engine.provers.horn.core.unification import unifier
 from elench.engine.provers.horn.simplify import Simplifier
-from elench.engine.terms.term import App, Term, Var
-from elench.engine.terms.unify import unify
+from elench.engine.terms.term import App, Substitution, Term, Var
 
 
-@dataclass(slots=True)
 class _Waiting:
-    """What one underivable fact holds up."""
+    """What one underivable fact holds up. `number` is the fact's in the index."""
 
-    bit: int
-    clauses: list[Horn] = field(default_factory=list)
-    facts: dict[App, None] = field(default_factory=dict)
+    def __init__(self, number: int) -> None:
+        self.number = number
+        self.clauses: list[Horn] = []
+        self.facts: dict[App, None] = {}
 
 
 class Dormancy:
@@ -43,7 +40,7 @@ class Dormancy:
 
     def holds_back(self, clause: Horn) -> bool:
         """Whether the clause goes dormant. If so, `woken` returns it once the premise that it waits for is given."""
-        if self.simplifier.variants.uncompiled or not (fact := self._obstacle(clause.premises)):
+        if self.simplifier.variants.uncompiled or not (fact := self._obstacle([*clause.premises])):
             return False
         self._underivable[fact].clauses.append(clause)
         return True
@@ -51,20 +48,16 @@ class Dormancy:
     def woken(self, solved: Horn) -> list[Horn]:
         """The clauses that a solved one wakes. Call this once it is among the solved ones."""
         clauses: list[Horn] = []
-        pending = [
-            fact
-            for fact in self._index.unifiable(solved.conclusion)
-            if self._is_given(fact, [self._needs(solved, fact)])
-        ]
+        pending = [fact for fact in self._index.unifiable(solved.conclusion) if self._may_give(solved, fact)]
         for fact in pending:
             if waiting := self._underivable.pop(fact, None):
                 self._given.add(fact)
-                self._index.remove(waiting.bit)
+                self._index.remove(waiting.number)
                 clauses += waiting.clauses
                 pending += [each for each in waiting.facts if each in self._underivable and self._is_given(each)]
         return clauses
 
-    def _obstacle(self, facts: Iterable[App]) -> App | None:
+    def _obstacle(self, facts: list[App]) -> App | None:
         unknown = [fact for fact in facts if fact not in self._given]
         for fact in unknown:
             if fact in self._underivable:
@@ -78,45 +71,47 @@ class Dormancy:
             return fact
         return None
 
-    def _is_given(self, fact: App, ways: Iterable[list[App] | None] | None = None) -> bool:
-        """Whether the fact may be derivable. If not, it waits for one underivable fact of each way to get it."""
-        for needs in self._ways(fact) if ways is None else ways:
-            if needs is not None:
-                if not (obstacle := self._obstacle(needs)):
-                    return True
-                self._underivable[obstacle].facts[fact] = None
-        return False
+    def _is_given(self, fact: App) -> bool:
+        """Whether the fact may be derivable. If not, it waits for one underivable fact of each way to get it.
 
-    def _ways(self, fact: App) -> Iterable[list[App] | None]:
-        """For each way to get the fact, what it needs.
-
-        The simplifier takes public messages and data for granted, so no solved clause need give them.
-
-        Of two worlds, one side may be public or data while the other is a variable that could be the same.
+        The simplifier takes public messages and data for granted, so no solved clause need give them. Of two worlds,
+        one side may be public or data while the other is a variable that could be the same.
         """
         simplifier = self.simplifier
         if fact.head in simplifier.blocking or simplifier.is_bare(fact):
-            return [[]]
+            return True
         if fact.head in simplifier.knowing:
             if (fields := simplifier.fields(fact)) is not None:
-                return [fields]
+                return self._are_met(fields, fact)
             if any(simplifier.is_public(side) or simplifier.is_data(side) for side in fact.args):
-                return [[]]
-        return (self._needs(solved, fact) for solved in self._solved.unifiable(fact))
+                return True
+        return any(self._may_give(solved, fact) for solved in self._solved.unifiable(fact))
+
+    def _may_give(self, solved: Horn, fact: App) -> bool:
+        needs = self._needs(solved, fact)
+        return needs is not None and self._are_met(needs, fact)
+
+    def _are_met(self, needs: list[App], fact: App) -> bool:
+        """Whether what one way to the fact needs may be derivable. If not, the fact waits for it."""
+        obstacle = self._obstacle(needs)
+        if obstacle is not None:
+            self._underivable[obstacle].facts[fact] = None
+        return obstacle is None
 
     def _needs(self, solved: Horn, fact: App) -> list[App] | None:
         """Some of what the attacker must have for the clause to give the fact. None if the two do not unify."""
-        if (bindings := unify([(renamed_apart(solved.conclusion), fact)])) is None:
+        if (bindings := unifier([(renamed_apart(solved.conclusion), fact)])) is None:
             return None
-        anything = numbered(2 << fact.mask.bit_length(), None)  # a stored variable that the fact lacks
-
-        def value(variable: Term) -> Term:
-            found = bindings.get(variable) if isinstance(variable, Var) else None
-            return anything if found is None or found.mask & UNSTORED else found
-
         phases, needs = self.simplifier.knowing, []
-        for premise in filter(self.simplifier.is_bare, solved.premises):
-            need = premise.head.of(tuple([value(renamed_apart(arg)) for arg in premise.args]))
-            if (need.size, phases[need.head]) < (fact.size, phases.get(fact.head, 0)):  # so that the question ends
-                needs.append(need)
+        for premise in solved.premises:
+            if self.simplifier.is_bare(premise):
+                need = premise.head.of(tuple([_value(renamed_apart(arg), bindings, fact) for arg in premise.args]))
+                if (need.size, phases[need.head]) < (fact.size, phases.get(fact.head, 0)):  # so that the question ends
+                    needs.append(need)
         return needs
+
+
+def _value(variable: Term, bindings: Substitution, fact: App) -> Term:
+    """The part of the fact that a variable is bound to, or else a stored variable that the fact lacks."""
+    found = bindings.get(variable) if isinstance(variable, Var) else None
+    return numbered(2 << fact.mask.bit_length(), None) if found is None or found.mask & UNSTORED else found

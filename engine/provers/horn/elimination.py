@@ -11,7 +11,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from elench.engine.kernel.proofs.facts import ORDER, SPENT, one_more_spent
-from elench.engine.provers.horn.clause import Draft
+from elench.engine.provers.horn.core.clause import Draft
 from elench.engine.provers.horn.simplify import Simplifier
 from elench.engine.terms.term import Term, Var
 
@@ -39,7 +39,7 @@ def eliminated(simplifier: Simplifier, draft: Draft, paying: bool = True) -> Dra
             }
             rest = fact.head(sums.without(fact.args[0], set(known)))
             premises[rest] = premises.get(rest, 0) | mark | spent
-            return draft._replace(premises=premises)
+            return draft.with_premises(premises)
     return None
 
 

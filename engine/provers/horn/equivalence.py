@@ -10,7 +10,7 @@ from elench.engine.provers.horn.agenda import HEAD_START, Agenda, Steps, collect
 from elench.engine.provers.horn.biprocess import BiprocessProver
 from elench.engine.provers.horn.candidates import derived, walked
 from elench.engine.provers.horn.certificate import Certifier
-from elench.engine.provers.horn.clause import Horn
+from elench.engine.provers.horn.core.clause import Horn
 from elench.engine.provers.horn.derivation import Derivation
 from elench.engine.provers.horn.prover import Approach
 from elench.engine.provers.horn.variants import Variants
@@ -92,7 +92,7 @@ class EquivalenceSearch:
     def _attacks(self, prover: BiprocessProver, refutation: Horn, query: int, is_first: bool) -> Steps:
         instances, refusals = [], []
         try:
-            instances = Derivation(prover.simplifier, refutation).instances
+            instances = Derivation(prover.resolution, refutation).instances
         except (Rejected, Undecided) as refusal:
             refusals.append(str(refusal))
         for outcome in derived(prover, instances) if instances else ():

@@ -9,13 +9,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
+from mypy_extensions import mypyc_attr
+
 from elench.engine.kernel.proofs.facts import (
     BAD,
     DIFFER,
-    GOAL,
     ORDER,
     RAISED,
-    RECEIVED,
     SPENT,
     SUBTERM,
     Clause,
@@ -25,13 +25,15 @@ from elench.engine.kernel.proofs.facts import (
 from elench.engine.kernel.proofs.invariant import Invariant
 from elench.engine.kernel.proofs.obligations import WANTED, Step
 from elench.engine.kernel.schedule import Rejected
-from elench.engine.provers.horn.clause import Draft, Horn
-from elench.engine.provers.horn.index import Index
-from elench.engine.provers.horn.matching import UNSTORED, Matched, image, match
+from elench.engine.provers.horn.core.clause import Draft, Horn
+from elench.engine.provers.horn.core.index import Index
+from elench.engine.provers.horn.core.matching import Matched, fact_image, is_instance
+from elench.engine.provers.horn.core.substitution import UNSTORED
 from elench.engine.provers.horn.prover import Prover
-from elench.engine.provers.horn.simplify import MOST_SPLITS
+from elench.engine.provers.horn.redundancy import Derivations
+from elench.engine.provers.horn.simplify import MOST_SPLITS, repeated
 from elench.engine.provers.horn.wording import written
-from elench.engine.terms.term import App, Kind, Term, Var, subterms, variables
+from elench.engine.terms.term import App, Term, Var, variables
 
 SPARE_CLAIMS = 3000  # beyond twice the stored clauses
 DEEPEST = 40  # claims in a row that made no progress, or resolved an avoided premise
@@ -40,7 +42,7 @@ DERIVATION_STEPS = 2000
 
 def stored(clause: Clause | Draft | Horn, keeping: int = ORDER | SPENT) -> Horn:
     premises = {fact: mark & keeping for fact, mark in clause.premises.items()}
-    return Horn(Draft(premises, clause.conclusion, clause.constraints), lambda traced: [])
+    return Horn(Draft(premises, clause.conclusion, clause.constraints))
 
 
 class Library:
@@ -66,11 +68,11 @@ class Library:
             for head in earlier.get(each.head, [each.head])
             if head.arity == each.head.arity
         ]
-        for fact in (
+        for fact in [
             each
             for each in (*secrets, *self.prover.saturation.dormancy.underivable)
             if each not in self._denied and each.head is not RAISED
-        ):
+        ]:
             self._denied.add(fact)
             denial = stored(self.invariant.instance(Clause({fact: 0}, BAD), {}))
             (denial.selected,) = denial.premises
@@ -81,11 +83,28 @@ class Library:
         if (found := self._found.get(fact)) is None:
             candidates = self._denials.generalisations(fact)
             found = self._found[fact] = [
-                each for each in candidates if each.selected and match(each.selected, fact, {})
+                each for each in candidates if each.selected and is_instance(fact, each.selected)
             ]
         return found
 
 
+class _KernelDerivations(Derivations):
+    """Derivations by the kernel's solved clauses, from what the kernel takes as given."""
+
+    def __init__(self, library: Library, draft: Draft) -> None:
+        super().__init__(library.simplifier, library.solved, draft, DERIVATION_STEPS)
+        self.invariant, self.clause = library.invariant, Clause(draft.premises, draft.conclusion, draft.constraints)
+
+    def is_given(self, fact: App) -> bool:
+        return self.invariant.is_given(fact, self.clause)
+
+    def forms(self, fact: App) -> list[App]:
+        heads = self.invariant.earlier.get(fact.head, [fact.head])
+        forms = [head.of(fact.args[: head.arity]) for head in reversed(heads)]
+        return [each for each in forms if self.invariant.lifted(each, fact.head) is fact]
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
 class Guide:
     """The guide for one part of a proof. The prover's `unsolved` clauses become claims once they are used."""
 
@@ -144,15 +163,19 @@ class Guide:
 
     def _simplifications(self, clause: Clause, draft: Draft, equal: list[tuple[Term, Term]]) -> Iterator[Step]:
         invariant, sums, conclusion = self.invariant, self.simplifier.sums, clause.conclusion
-        yield from (Step("same", terms=pair) for pair in _same(clause) if {} not in invariant.unifiers([pair]))
+        yield from [
+            Step("same", terms=pair)
+            for pair in repeated(clause.premises, conclusion)
+            if {} not in invariant.unifiers([pair])
+        ]
         yield from self._matches(clause) if invariant.is_paired else ()
-        differs = (DIFFER(bundled([one]), bundled([other])) for one, other in equal)
-        yield from (Step("split", terms=[each]) for each in differs if each not in clause.constraints)
-        for fact in (each for each in clause.premises if each.head in invariant.knowing) if sums.open else ():
+        differs = [DIFFER(bundled([one]), bundled([other])) for one, other in equal]
+        yield from [Step("split", terms=[each]) for each in differs if each not in clause.constraints]
+        for fact in [each for each in clause.premises if each.head in invariant.knowing] if sums.open else ():
             known = {each for each in sums.summands(fact.args[0]) if invariant.giver(fact.head(each), clause.premises)}
-            yield from (
+            yield from [
                 Step("change", terms=[each, fact.args[0]]) for each in sums.recentred(fact.args[0], known) or ()
-            )
+            ]
         if conclusion.head in invariant.knowing:
             if given := [each for each in sums.summands(conclusion.args[0]) if self._is_known(each, clause)]:
                 # The prover may have kept the sum whole.
@@ -173,7 +196,7 @@ class Guide:
             if self.simplifier.fields(built.conclusion) == [*built.premises] and built.conclusion.head is data.head:
                 assert isinstance(shape, App) and isinstance(message, App)
                 step = Step("solved", self.library.numbers[built], [WANTED] * len(built.premises))
-                if match(built.conclusion, data, {}):
+                if is_instance(data, built.conclusion):
                     yield step
                 elif shape.head is message.head and shape.head in self.simplifier.variants.uncompiled:
                     yield step._replace(
@@ -225,7 +248,7 @@ class Guide:
                 for each in summands
                 if isinstance(each, Var) and (giver := self.invariant.giver(fact.head(each), draft.premises))
             }
-            has_fuel = all(its & SPENT != SPENT for its in (mark, *(draft.premises[each] for each in givers.values())))
+            has_fuel = all(its & SPENT != SPENT for its in (mark, *[draft.premises[each] for each in givers.values()]))
             if givers and (has_fuel or self.origin is None):
                 return Step("eliminate", 0, [at], [*givers])
         return None
@@ -257,32 +280,27 @@ class Guide:
             stored(draft, ORDER if self.origin is None else ORDER | SPENT),
             self.simplifier.subsumption,
         )
-        for fact in specific.premises:
-            specific.features |= subsumption.features(fact)
-        missing = ~specific.features
+        subsumption.prepare(specific)
         for general in self.library.solved.generalisations(draft.conclusion):
-            if not general.features & missing and (matched := subsumption.subsumes(general, specific)):
+            if (matched := subsumption.instance(general, specific)) is not None:
                 self._splits = 0
                 return self._step("solved", self.library.numbers[general], general, matched, draft)
         for general in self._index.generalisations(draft.conclusion):
-            if (
-                not general.features & missing
-                and self._may_use(general)
-                and (matched := subsumption.subsumes(general, specific))
-            ):
+            if (matched := subsumption.instance(general, specific)) is not None and self._may_use(general):
                 return self._step("claim", self._number(general), general, matched, draft)
         return None
 
     def _step(self, rule: str, number: int, general: Horn, matched: Matched, draft: Draft) -> Step:
         places, facts = (
             {fact: at for at, fact in enumerate(draft.premises)},
-            (image(each, matched) for each in general.premises),
+            [fact_image(each, matched) for each in general.premises],
         )
-        is_modulo = any(map(self.simplifier.variants.has_uncompiled, general.terms()))
+        variants = self.simplifier.variants
+        is_modulo = bool(variants.uncompiled) and any(variants.has_uncompiled(each) for each in general.terms())
         values = [
             term
-            for each in variables(general.terms())
-            if is_modulo and each in matched and not _is_apart(matched[each])
+            for each in (variables(general.terms()) if is_modulo else [])
+            if each in matched and not _is_apart(matched[each])
             for term in (each, matched[each])
         ]
         return Step(rule, number, [places.get(fact, WANTED) for fact in facts], values)
@@ -291,49 +309,11 @@ class Guide:
         """The first step of a derivation of the conclusion from the solved clauses. The others are planned."""
         if self.invariant.setting.truthful or not self.invariant.is_derived(draft.conclusion.head):
             return None
-        self._budget = DERIVATION_STEPS
-        self._planned = (self._derivation(draft.conclusion, draft, {}) or [])[::-1]
+        self._planned = [
+            self._step("solved", self.library.numbers[clause], clause, matched, draft)._replace(terms=())
+            for clause, matched in reversed(_KernelDerivations(self.library, draft).of(draft.conclusion) or [])
+        ]
         return self._planned.pop() if self._planned else None
-
-    def _derivation(self, fact: App, draft: Draft, known: dict[App, list[Step] | None]) -> list[Step] | None:
-        if self.invariant.is_given(fact, Clause(*draft[:3])):
-            return []
-        if fact not in known:
-            known[fact] = None
-            forms = (
-                head.of(fact.args[: head.arity])
-                for head in reversed(self.invariant.earlier.get(fact.head, [fact.head]))
-            )
-            lasting = (each for each in forms if self.invariant.lifted(each, fact.head) is fact)
-            ways = (
-                self._derivation_by(clause, each, draft, known)
-                for each in lasting
-                for clause in self.library.solved.generalisations(each)
-            )
-            known[fact] = next(filter(None, ways), None)
-        return known[fact]
-
-    def _derivation_by(
-        self, clause: Horn, fact: App, draft: Draft, known: dict[App, list[Step] | None]
-    ) -> list[Step] | None:
-        matched: Matched = {}
-        if self._budget <= 0 or not match(clause.conclusion, fact, matched):
-            return None
-        self._budget -= 1
-        present = [each for each in clause.ordered if not self.simplifier.is_bare(each)]
-        if not self.simplifier.subsumption.embeds(
-            present, clause.premises, clause.constraints, draft.premises, draft.constraints, matched, distinct=False
-        ):
-            return None
-        if not matched.keys() >= set(variables(clause.premises)):
-            return None
-        steps = [self._step("solved", self.library.numbers[clause], clause, matched, draft)._replace(terms=())]
-        for premise in (image(each, matched) for each in clause.premises):
-            if premise not in draft.premises:
-                if (more := self._derivation(premise, draft, known)) is None:
-                    return None
-                steps += more
-        return steps
 
     # Further resolution
 
@@ -343,12 +323,13 @@ class Guide:
         claim = stored(self.simplifier.reduced(stored(draft, keeping).draft()))
         origin = self._claimed[self.origin] if self.origin is not None else None
         claim.unfolded = origin.unfolded + (self.is_level or not origin.selected) if origin else 0
-        data = (each for each in claim.premises if self.simplifier.fields(each) is not None)
-        claim.selected = next(data, None) or self.library.prover.saturation.selection.select(claim)
+        data = [each for each in claim.premises if self.simplifier.fields(each) is not None]
+        claim.selected = data[0] if data else self.library.prover.saturation.selection.select(claim)
         self._spare -= 1
         self._offer(claim)
-        matched = self.simplifier.subsumption.subsumes(claim, stored(draft, keeping))
-        if self._spare < 0 or claim.unfolded > DEEPEST or not matched:
+        self.simplifier.subsumption.prepare(specific := stored(draft, keeping))
+        matched = self.simplifier.subsumption.instance(claim, specific)
+        if self._spare < 0 or claim.unfolded > DEEPEST or matched is None:
             raise self.hole(claim)
         return self._step("claim", self._number(claim), claim, matched, draft)
 
@@ -369,13 +350,3 @@ class Guide:
 
 def _is_apart(term: Term) -> bool:
     return bool(term.mask & UNSTORED)
-
-
-def _same(clause: Clause) -> Iterator[tuple[Term, Term]]:
-    """Two records of one input, and in a query's clause two names or occurrences of one execution."""
-    first: dict[object, Term] = {}
-    terms = subterms([*clause.premises, clause.conclusion]) if clause.conclusion.head is GOAL else clause.premises
-    for term in terms:
-        if isinstance(term, App) and term.args and (term.head is RECEIVED or term.head.kind is Kind.FRESH):
-            if first.setdefault(key := (term.head, term.args[:-1]), term) is not term:
-                yield term, first[key]

@@ -26,9 +26,9 @@ from elench.engine.kernel.proofs.facts import (
 from elench.engine.language.model.query import AllOf, AnyOf, Comparison, Correspondence, Fact, Formula, leaves, terms_of
 from elench.engine.provers.clauses.attacker import goal_fact
 from elench.engine.provers.clauses.clause import Abstraction
-from elench.engine.provers.horn.clause import Draft
 from elench.engine.provers.horn.constraints import Constraining
-from elench.engine.provers.horn.matching import Matched, image, match, undo
+from elench.engine.provers.horn.core.clause import Draft
+from elench.engine.provers.horn.core.matching import Matched, fact_image, image, match, undo
 from elench.engine.provers.horn.variants import Variants
 from elench.engine.terms.term import TIME, App, Kind, Term, Var, substitute, variables
 from elench.engine.terms.unify import Pair, resolved
@@ -93,7 +93,7 @@ def lemma_of(
             return [each for part in formula.parts for each in alternatives(part)]
         if isinstance(formula, AllOf):
             combined = product(*map(alternatives, formula.parts))
-            return [Alternative(*(sum(field, ()) for field in zip(*each, strict=True))) for each in combined]
+            return [Alternative(*[sum(field, ()) for field in zip(*each, strict=True)]) for each in combined]
         if not isinstance(formula, Comparison):
             return [Alternative((stated(formula if isinstance(formula, Fact) else formula.fact),))]
         if formula.left.type == TIME or formula.operator == "subterm":
@@ -165,7 +165,7 @@ class Lemmas:
     def _applies(self, lemma: Lemma, draft: Draft, matched: Matched, used: tuple[App, ...]) -> bool:
         if any(
             each not in matched
-            for each in variables([*lemma.conditions, *(side for pair in lemma.subterms for side in pair)])
+            for each in variables([*lemma.conditions, *[side for pair in lemma.subterms for side in pair]])
         ):
             return False
         if not all(self._follows(each, draft, matched) for each in lemma.conditions):
@@ -190,7 +190,7 @@ class Lemmas:
         )
 
     def _follows(self, constraint: App, draft: Draft, matched: Matched) -> bool:
-        return self.constraining.entails(draft.constraints, image(constraint, matched))
+        return self.constraining.entails(draft.constraints, fact_image(constraint, matched))
 
     def _holds(self, alternative: Alternative, held: list[tuple[App, App]], draft: Draft, matched: Matched) -> bool:
         for extended, _ in self._matches(
@@ -213,10 +213,10 @@ class Lemmas:
         cases = []
         for facts, equal, constraints in lemma.alternatives:
             # What holds by the time of the conclusion need not hold before it, as a premise must.
-            added = {image(fact, matched): mark for fact in facts if all(each in draft.premises for each in used)}
-            more = tuple(image(each, matched) for each in constraints)
+            added = {fact_image(fact, matched): mark for fact in facts if all(each in draft.premises for each in used)}
+            more = tuple(fact_image(each, matched) for each in constraints)
             premises = added | {fact: its | added.get(fact, 0) for fact, its in draft.premises.items()}
-            extended = draft._replace(premises=premises, constraints=draft.constraints + more)
+            extended = Draft(premises, draft.conclusion, draft.constraints + more, draft.answer)
             for bindings in self.variants.unifiers(
                 [(image(right, matched), image(left, matched)) for left, right in equal]
             ):

@@ -13,12 +13,12 @@ from elench.engine.provers.clauses.attacker import attacker_clauses, phases_of, 
 from elench.engine.provers.clauses.clause import OWN_NAME, Abstraction, Clause
 from elench.engine.provers.clauses.goals import event_of, premise_fact
 from elench.engine.provers.clauses.protocol import Translation
-from elench.engine.provers.horn.clause import Horn
+from elench.engine.provers.horn.core.clause import Horn
 from elench.engine.provers.horn.lemmas import Alternative, Lemma, lemma_of
 from elench.engine.provers.horn.question import Question
 from elench.engine.provers.horn.resolution import Resolution
 from elench.engine.provers.horn.saturation import Saturation
-from elench.engine.provers.horn.selection import Format, Selection
+from elench.engine.provers.horn.selection import LIGHTEST, Format, Selection
 from elench.engine.provers.horn.simplify import Simplifier
 from elench.engine.provers.horn.sums import Sums
 from elench.engine.provers.horn.variants import Variants
@@ -167,7 +167,9 @@ class Prover:
                 for phase in self.phases:
                     pattern = substitute(premise_fact(Fact(fact.kind, fact.args, phase), self.phases), names)
                     assert isinstance(pattern, App)
-                    yield Format(pattern, tuple(each for each in rigid if isinstance(each, Var)), hint.weight)
+                    yield Format(
+                        pattern, tuple(each for each in rigid if isinstance(each, Var)), max(hint.weight, LIGHTEST)
+                    )
 
     def _is_built_in(self, clause: Clause) -> bool:
         """Resolution itself adds sums and crosses phases under xor."""
@@ -201,7 +203,7 @@ class Prover:
                 yield found
                 continue
             for each in found:
-                self.saturation.offer(each)
+                self.saturation.loop.offer(each)
             yield []
 
     def saturate(self) -> Iterator[None]:
@@ -211,7 +213,7 @@ class Prover:
             for clause in clauses:
                 self.saturation.selection.select(clause)  # so that its loops are known before any clause is selected
             yield
-        yield from self.saturation.run()
+        yield from self.saturation.loop.run()
 
     def asked(self, query: int) -> Question:
         """Once saturated: the question whose failures keep the query from being proved."""

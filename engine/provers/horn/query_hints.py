@@ -21,8 +21,8 @@ from elench.engine.kernel.proofs.lemmas import held
 from elench.engine.kernel.proofs.obligations import Step
 from elench.engine.kernel.schedule import Rejected
 from elench.engine.language.model.query import Comparison, Correspondence, Fact, leaves, terms_of
-from elench.engine.provers.horn.clause import Horn
 from elench.engine.provers.horn.conclusion import Conclusion, Way
+from elench.engine.provers.horn.core.clause import Horn
 from elench.engine.provers.horn.hints import Guide, Library, stored
 from elench.engine.provers.horn.question import MOST_WAYS, Question
 from elench.engine.provers.horn.wording import stated

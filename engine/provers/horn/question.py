@@ -20,11 +20,11 @@ from elench.engine.kernel.proofs.facts import (
 from elench.engine.language.model.query import NEVER, Comparison, Correspondence, Fact, leaves
 from elench.engine.provers.clauses.clause import Abstraction, Clause, Origin
 from elench.engine.provers.clauses.goals import event_of, premise_fact
-from elench.engine.provers.horn.clause import UNFOLDED, Draft, Horn
 from elench.engine.provers.horn.conclusion import Conclusion, Way, session_of
-from elench.engine.provers.horn.matching import renamed_apart
-from elench.engine.provers.horn.resolution import carried
-from elench.engine.provers.horn.saturation import Saturation, Store
+from elench.engine.provers.horn.core.clause import UNFOLDED, Draft, Horn
+from elench.engine.provers.horn.core.store import Store
+from elench.engine.provers.horn.core.substitution import renamed_apart
+from elench.engine.provers.horn.saturation import Saturation
 from elench.engine.provers.symbolic.constraints import Differ
 from elench.engine.terms.term import TIME, App, Term, Var
 
@@ -40,7 +40,7 @@ class Question:
     def __init__(self, saturation: Saturation, claim: Correspondence) -> None:
         self.saturation, self.claim = saturation, claim
         self.resolution, self.simplifier = saturation.resolution, saturation.simplifier
-        self.store = Store(self.simplifier.subsumption, saturation.dormancy)
+        self.store = Store(self.simplifier.subsumption, saturation.dormancy.holds_back)
         self.reached = False  # the premises are derivable
         facts = [each for each in leaves(claim.conclusion) if isinstance(each, Fact)]
         self._injective = any(fact.injective for fact in facts)
@@ -87,7 +87,7 @@ class Question:
     def _put_back_lighter(self, clause: Horn) -> bool:
         """Replace the clause by an elimination, if there is one, and say whether there was."""
         lighter = self.resolution.eliminated(clause)
-        self.store.push(lighter or ())
+        self.store.push(lighter or [])
         return lighter is not None
 
     def _examine(self, clause: Horn, splits: int) -> Iterator[Horn | None]:
@@ -106,7 +106,7 @@ class Question:
         if complete:
             yield from self._injectivity(clause, complete)
         elif clause.selected:
-            self.store.push(self.saturation.resolvents(clause, clause.selected))
+            self.store.push(self.saturation.loop.resolvents(clause, clause.selected))
         elif (wanting := next((way for way in ways if way.wanted), None)) and self._may_expand(clause):
             self.store.push(self._expanded(clause, wanting.wanted[0]), ahead=True)
         elif splits and (undecided := next((way for way in ways if way.open and not way.wanted), None)):
@@ -119,7 +119,7 @@ class Question:
             values = clause.conclusion.args[0].mask
             fact = min(avoided, key=lambda each: (clause.premises[each] // UNFOLDED, -(each.mask & values).bit_count()))
             self.chosen[clause] = fact
-            unfolded = self.saturation.resolvents(
+            unfolded = self.saturation.loop.resolvents(
                 clause, fact, UNFOLDED << (clause.premises[fact] // UNFOLDED).bit_length()
             )
             for each in unfolded:
@@ -150,7 +150,7 @@ class Question:
                         yield from self.resolution.derived(clause, clause.draft(), unifier)
             else:
                 constraints = (*clause.constraints, constraint_of(case))
-                yield from self.resolution.derived(clause, clause.draft()._replace(constraints=constraints), {})
+                yield from self.resolution.derived(clause, clause.draft().with_constraints(constraints), {})
 
     # Injectivity
 
@@ -178,24 +178,15 @@ class Question:
     def _shared(self, one: tuple[App, Horn], other: tuple[App, Horn]) -> list[Horn]:
         """Both clauses at once, for different executions of the premises but one execution of the event."""
         (event, clause), (its_event, its_clause) = one, other
-
-        def inference(traced: bool) -> list[Draft]:
-            apart = its_clause.draft().changed(renamed_apart)
-            owners = [self._owners(each) for each in (clause.conclusion, apart.conclusion)]
-            both = Draft(
-                dict.fromkeys([*clause.premises, *apart.premises], 0),
-                GOAL(bundled([clause.conclusion, apart.conclusion]), bundled([]), bundled([])),
-                (*clause.constraints, *apart.constraints, DIFFER(*owners)),
-                carried(clause, its_clause) if traced else None,
-            )
-            unifiers = self.simplifier.variants.unifiers([(renamed_apart(its_event), event)])
-            return [
-                each
-                for found in unifiers
-                for each in self.simplifier.simplified(both.bound(found, self.simplifier.typed))
-            ]
-
-        return self.resolution.inferred(inference, (clause, its_clause))
+        apart = its_clause.draft().changed(renamed_apart)
+        owners = [self._owners(each) for each in (clause.conclusion, apart.conclusion)]
+        both = Draft(
+            dict.fromkeys([*clause.premises, *apart.premises], 0),
+            GOAL(bundled([clause.conclusion, apart.conclusion]), bundled([]), bundled([])),
+            (*clause.constraints, *apart.constraints, DIFFER(*owners)),
+        )
+        unifiers = self.simplifier.variants.unifiers([(renamed_apart(its_event), event)])
+        return [each for found in unifiers for each in self.resolution.derived(clause, both, found, its_clause)]
 
     def _owners(self, goal: App) -> App:
         own = zip(self.claim.premises, arguments(goal.args[1]), strict=True)

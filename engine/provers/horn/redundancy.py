@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+from typing import Final
+
 from elench.engine.kernel.proofs.facts import RELATIONS, Premises
 from elench.engine.provers.clauses.clause import Clause
-from elench.engine.provers.horn.clause import Horn
-from elench.engine.provers.horn.index import Index
-from elench.engine.provers.horn.matching import Matched, image, match
+from elench.engine.provers.horn.core.clause import Draft, Horn, Ordered
+from elench.engine.provers.horn.core.index import Index
+from elench.engine.provers.horn.core.matching import Matched, fact_image, match
+from elench.engine.provers.horn.core.store import enter
 from elench.engine.provers.horn.simplify import Simplifier
 from elench.engine.terms.term import App, offset_of, variables
 from elench.engine.terms.theory import Theory
 
-STEPS = 200
+STEPS: Final = 200
 
 
 class Redundancy:
@@ -20,62 +23,78 @@ class Redundancy:
         self._solved: Index[Horn] = Index(simplifier.variants.uncompiled)
         self._initial: list[Horn] = []
         self._certain: Index[Horn] = Index(simplifier.variants.uncompiled)
-        self._using = self._solved
-        self._steps = 0
 
     def add(self, clause: Horn) -> None:
-        clause.bits.append((self._solved.remove, self._solved.add(clause.conclusion, clause)))
+        enter(self._solved, clause.conclusion, clause)
 
     def add_initial(self, clauses: list[Horn]) -> None:
         """Take in the initial clauses. They may make a fact certain, even once an inexact clause has subsumed them."""
         self._initial += clauses
 
     def is_redundant(self, clause: Horn) -> bool:
-        self._steps, self._using = STEPS, self._solved
-        return self._follows(clause.conclusion, clause.premises, clause.constraints, {})
+        return Derivations(self.simplifier, self._solved, clause.draft(), STEPS).of(clause.conclusion) is not None
 
     def is_certain(self, fact: App, premises: Premises, constraints: tuple[App, ...]) -> bool:
         """The fact follows by the attacker's functions and the predicates' own clauses alone."""
         while self._initial:
             clause = self._initial.pop()
             if clause.source and _is_exact(clause.source, self.simplifier.variants.theory):
-                self.simplifier.subsumption.prepare(clause)
                 self._certain.add(clause.conclusion, clause)
-        self._steps, self._using = STEPS, self._certain
-        return self._follows(fact, premises, constraints, {})
+        return (
+            Derivations(self.simplifier, self._certain, Draft(premises, fact, constraints), STEPS).of(fact) is not None
+        )
 
-    def _follows(self, fact: App, premises: Premises, constraints: tuple[App, ...], answers: dict[App, bool]) -> bool:
-        if self.simplifier.is_given(fact, premises):
-            return True
-        if fact not in answers:
-            answers[fact] = False
-            answers[fact] = any(
-                self._gives(clause, fact, premises, constraints, answers)
-                for clause in self._using.generalisations(fact)
-            )
-        return answers[fact]
 
-    def _gives(
-        self, clause: Horn, fact: App, premises: Premises, constraints: tuple[App, ...], answers: dict[App, bool]
-    ) -> bool:
+class Derivations:
+    """A search for derivations from the premises of a draft by some `clauses`, of which it tries at most `steps`."""
+
+    def __init__(self, simplifier: Simplifier, clauses: Index[Horn], draft: Draft, steps: int) -> None:
+        self.simplifier, self.clauses, self.draft, self.steps = simplifier, clauses, draft, steps
+        self._premises = Ordered(draft.premises)
+        self._known: dict[App, list[tuple[Horn, Matched]] | None] = {}
+
+    def of(self, fact: App) -> list[tuple[Horn, Matched]] | None:
+        """The instances of clauses that derive the fact, each before those that derive its premises."""
+        if self.is_given(fact):
+            return []
+        if fact not in self._known:
+            self._known[fact] = None
+            self._known[fact] = self._found(fact)
+        return self._known[fact]
+
+    def is_given(self, fact: App) -> bool:
+        return self.simplifier.is_given(fact, self.draft.premises)
+
+    def forms(self, fact: App) -> list[App]:
+        """The facts of which any one gives this one."""
+        return [fact]
+
+    def _found(self, fact: App) -> list[tuple[Horn, Matched]] | None:
+        for form in self.forms(fact):
+            for clause in self.clauses.generalisations(form):
+                if self.steps > 0 and (found := self._by(clause, form)) is not None:
+                    return found
+        return None
+
+    def _by(self, clause: Horn, fact: App) -> list[tuple[Horn, Matched]] | None:
         matched: Matched = {}
-        if self._steps <= 0 or not match(clause.conclusion, fact, matched):
-            return False
-        self._steps -= 1
-        built = [*filter(self.simplifier.is_bare, clause.ordered)]
-        present = [each for each in clause.ordered if each not in built]
-        subsumption = self.simplifier.subsumption
-        if not subsumption.embeds(
-            present, clause.premises, clause.constraints, premises, constraints, matched, distinct=False
+        if not match(clause.conclusion, fact, matched):
+            return None
+        self.steps -= 1
+        simplifier = self.simplifier
+        present = Ordered({each: mark for each, mark in clause.premises.items() if not simplifier.is_bare(each)})
+        if not simplifier.subsumption.embeds(
+            present, clause.constraints, self._premises, self.draft.constraints, matched
         ):
-            return False
-        for each in built:
-            instance = image(each, matched)
-            if any(arg not in matched for arg in each.args) or not self._follows(
-                instance, premises, constraints, answers
-            ):
-                return False
-        return True
+            return None
+        found = [(clause, matched)]
+        for each in clause.premises:
+            if simplifier.is_bare(each):
+                more = self.of(fact_image(each, matched)) if all(arg in matched for arg in each.args) else None
+                if more is None:
+                    return None
+                found += more
+        return found
 
 
 def _is_exact(clause: Clause, theory: Theory) -> bool:

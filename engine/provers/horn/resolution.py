@@ -2,23 +2,24 @@
 
 from __future__ import annotations
 
-from functools import lru_cache, partial
+from functools import lru_cache
 
-from elench.engine.kernel.proofs.facts import SPENT, bundled, constraint_of, strictly
+from elench.engine.kernel.proofs.facts import SPENT, Premises, add_premise, bundled, constraint_of, strictly
 from elench.engine.provers.clauses.clause import Clause
-from elench.engine.provers.horn.clause import Draft, Horn, Inference
+from elench.engine.provers.horn.core.clause import Derived, Draft, Horn, Initial, Resolved
+from elench.engine.provers.horn.core.substitution import Instantiation, fact_apart, renamed_apart
+from elench.engine.provers.horn.core.unification import unifier
 from elench.engine.provers.horn.elimination import eliminated, fully_eliminated
-from elench.engine.provers.horn.matching import Bindings, instantiation, renamed_apart
 from elench.engine.provers.horn.simplify import Simplifier
-from elench.engine.terms.term import App, Term, Var, substitute, variables
-from elench.engine.terms.unify import resolved, unify
+from elench.engine.terms.term import App, Substitution, Term, Var, substitute, variables
+from elench.engine.terms.unify import resolved
 
 REMEMBERED = 20_000  # pairs of a premise and a conclusion
 
 
 def source_variables(clause: Clause) -> list[Var]:
     sides = [
-        side for pair in (*clause.equal, *(pair for each in clause.differ for pair in each.pairs)) for side in pair
+        side for pair in (*clause.equal, *[pair for each in clause.differ for pair in each.pairs]) for side in pair
     ]
     sides += [side for each in clause.arithmetic for side in (each.left, each.right)]
     return variables([*clause.premises, clause.conclusion, *sides])
@@ -34,16 +35,24 @@ class Resolution:
     def __init__(self, simplifier: Simplifier) -> None:
         self.simplifier, self.variants, self.sums = simplifier, simplifier.variants, simplifier.sums
         self.typed = simplifier.typed
-        self._unifiers = lru_cache(REMEMBERED)(self._unified)  # many clauses select the same fact
-
-    def inferred(self, inference: Inference, parents: tuple[Horn, ...], source: Clause | None = None) -> list[Horn]:
-        return [Horn(draft, inference, parents, source) for draft in inference(False)]
+        self._modulo = lru_cache(REMEMBERED)(self._unified)  # many clauses select the same fact
 
     def initial(self, clause: Clause, marks: tuple[int, ...] = (), basic: bool = False) -> list[Horn]:
-        found = self.inferred(partial(self._initial, clause, marks, basic), (), clause)
+        found = [Horn(each, Initial(marks, basic), (), clause) for each in self._initial(clause, marks, basic, False)]
         for each in found:
             each.basic = basic
         return found
+
+    def retraced(self, clause: Horn) -> list[Draft]:
+        """The clause's inference, made again with an answer literal: the variables of each parent, or of its source."""
+        inference = clause.inference
+        if isinstance(inference, Resolved):
+            return self._resolved(clause.parents[0], inference.fact, clause.parents[1], inference.extra, True)
+        if isinstance(inference, Derived):
+            return self._derived(inference.draft.with_answer(carried(*clause.parents)), inference.bindings)
+        return (
+            self._initial(clause.source, inference.marks, inference.basic, True) if inference and clause.source else []
+        )
 
     def _initial(self, clause: Clause, marks: tuple[int, ...], basic: bool, traced: bool) -> list[Draft]:
         own = source_variables(clause)
@@ -63,8 +72,8 @@ class Resolution:
             for fact, mark in zip(facts, marks or [0] * len(facts), strict=True):
                 premises[fact] = premises.get(fact, 0) | mark
             draft = Draft(premises, conclusion, tuple(conditions), bundled([answer]) if traced else None)
-            for unifier in self.variants.unifiers([(left, right)]):
-                numbered = draft.bound(unifier, self.typed)
+            for solution in self.variants.unifiers([(left, right)]):
+                numbered = draft.bound(solution, self.typed)
                 drafts += [numbered] if basic else fully_eliminated(self.simplifier, numbered)
         return drafts
 
@@ -73,44 +82,45 @@ class Resolution:
         drafts = self._resolved(clause, fact, solved, extra, False)
         if not drafts:
             return []
-        inference = partial(self._resolved, clause, fact, solved, extra)
+        inference = Resolved(fact, extra)
         return [Horn(draft, inference, (clause, solved)) for draft in drafts]
 
     def _resolved(self, clause: Horn, fact: App, solved: Horn, extra: int, traced: bool) -> list[Draft]:
-        drafts = []
-        for bindings, left in self._unifiers(fact, renamed_apart(solved.conclusion)):
-            change = instantiation(bindings, clause.mask, self.typed)
-            premises: dict[App, int] = {}
+        drafts: list[Draft] = []
+        for bindings, left in self._unifiers(fact, solved.conclusion):
+            change = Instantiation(bindings, clause.mask(), self.typed)
+            premises: Premises = {}
             for each, mark in clause.premises.items():
                 if each is not fact:
-                    each = change(each)
-                    premises[each] = premises.get(each, 0) | mark
+                    add_premise(premises, change.fact(each), mark)
                     continue
                 # To send a message, or to keep it into the next phase, can be the very step that gave it.
                 earlier = (mark & ~SPENT if solved.basic else strictly(mark)) | extra
                 for part in solved.premises:
-                    part = change(renamed_apart(part))
-                    premises[part] = premises.get(part, 0) | earlier
-                if left:
-                    part = change(fact.head(left))
-                    premises[part] = premises.get(part, 0) | mark
-            conclusion = change(clause.conclusion)
-            constraints = tuple(map(change, (*clause.constraints, *map(renamed_apart, solved.constraints))))
-            answer = change(carried(clause, solved)) if traced else None
-            drafts += self.simplifier.simplified(Draft(premises, conclusion, constraints, answer))
+                    add_premise(premises, change.fact(fact_apart(part)), earlier)
+                if left is not None:
+                    add_premise(premises, change.fact(fact.head(left)), mark)
+            conclusion = change.fact(clause.conclusion)
+            constraints = [change.fact(each) for each in clause.constraints]
+            constraints += [change.fact(fact_apart(each)) for each in solved.constraints]
+            answer = change.term(carried(clause, solved)) if traced else None
+            drafts += self.simplifier.simplified(Draft(premises, conclusion, tuple(constraints), answer))
         return drafts
 
-    def _unified(self, fact: App, conclusion: App) -> list[tuple[Bindings, Term | None]]:
+    def _unifiers(self, fact: App, conclusion: App) -> list[tuple[Substitution, Term | None]]:
         """Each unifier, with the rest of a sum that is still to be derived."""
-        if not self.variants.uncompiled:
-            bindings = unify([(conclusion, fact)])
-            return [] if bindings is None else [(bindings, None)]
-        found: list[tuple[Bindings, Term | None]] = []
+        if self.variants.uncompiled:
+            return self._modulo(fact, fact_apart(conclusion))
+        bindings = unifier([(fact_apart(conclusion), fact)])
+        return [] if bindings is None else [(bindings, None)]
+
+    def _unified(self, fact: App, conclusion: App) -> list[tuple[Substitution, Term | None]]:
+        found: list[tuple[Substitution, Term | None]] = []
         summed = self.sums.open and fact.head in self.simplifier.knowing
         if summed:
             found += self.sums.subtractions(fact.args[0], conclusion.args[0])
         if not (summed and (self.sums.sum_of(fact.args[0]) or self.sums.sum_of(conclusion.args[0]))):
-            found += ((each, None) for each in self.variants.unifiers([(conclusion, fact)]))
+            found += [(each, None) for each in self.variants.unifiers([(conclusion, fact)])]
         return found
 
     def cancelled(self, clause: Horn, fact: App) -> list[Horn]:
@@ -140,14 +150,13 @@ class Resolution:
             )
         return found
 
-    def derived(self, clause: Horn, draft: Draft, bindings: Bindings) -> list[Horn]:
-        """An instance of a draft that has the clause's variables."""
+    def derived(self, clause: Horn, draft: Draft, bindings: Substitution, other: Horn | None = None) -> list[Horn]:
+        """An instance of a draft that has the clause's variables, and those of the `other` renamed apart."""
+        parents = (clause,) if other is None else (clause, other)
+        return [Horn(each, Derived(draft, bindings), parents) for each in self._derived(draft, bindings)]
 
-        def inference(traced: bool) -> list[Draft]:
-            carrying = draft._replace(answer=carried(clause) if traced else None)
-            return self.simplifier.simplified(carrying.bound(bindings, self.typed))
-
-        return self.inferred(inference, (clause,))
+    def _derived(self, draft: Draft, bindings: Substitution) -> list[Draft]:
+        return self.simplifier.simplified(draft.bound(bindings, self.typed))
 
 
 def _facts(term: Term) -> list[App]:

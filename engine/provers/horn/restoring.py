@@ -20,7 +20,7 @@ from elench.engine.language.model.query import Correspondence
 from elench.engine.language.problem import Problem
 from elench.engine.provers.horn.biprocess import BiprocessProver
 from elench.engine.provers.horn.certificate import Certifier
-from elench.engine.provers.horn.clause import Draft, Horn
+from elench.engine.provers.horn.core.clause import Draft, Horn
 from elench.engine.provers.horn.hints import stored
 from elench.engine.provers.horn.prover import Approach, Prover
 from elench.engine.provers.horn.selection import Format
@@ -117,7 +117,7 @@ class Restorer:
             is_selectable = not clause.selected or clause.selected in saturation.selection.selectable(clause)
             require(is_selectable, "a stored clause selects a premise that cannot be selected")
             prover.simplifier.subsumption.prepare(clause)
-            saturation.activate(clause, replacing=False)
+            saturation.loop.activate(clause, replacing=False)
         most = REDONE_CLAUSES + 4 * len(clauses) if afresh else len(clauses) + min(SPARE_CLAUSES, len(clauses) // 20)
         kept, counted = saturation.store.clauses, 0
         for _ in _limited(prover.saturate()):

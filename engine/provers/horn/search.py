@@ -17,7 +17,7 @@ from elench.engine.language.model.sides import TwoSided
 from elench.engine.provers.clauses.runs import plan_of
 from elench.engine.provers.horn.agenda import HEAD_START, Agenda, Steps, collected
 from elench.engine.provers.horn.certificate import Certifier
-from elench.engine.provers.horn.clause import Horn
+from elench.engine.provers.horn.core.clause import Horn
 from elench.engine.provers.horn.derivation import Derivation
 from elench.engine.provers.horn.prover import Approach, Prover, abstraction_for, lemma_events
 from elench.engine.provers.horn.vacuity import Examination, Vacuity
@@ -180,7 +180,7 @@ class _Proving:
     def _replayed(self, prover: Prover, query: int, failure: Horn) -> Run | GaveUp:
         instances = []
         try:
-            instances = Derivation(prover.simplifier, failure).instances
+            instances = Derivation(prover.resolution, failure).instances
             origins, sums = [(clause.origin, values) for clause, values in instances], prover.simplifier.sums
             if sums.open:
                 with suppress(Rejected):

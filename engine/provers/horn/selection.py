@@ -10,13 +10,14 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from elench.engine.kernel.proofs.facts import BAD, GOAL
-from elench.engine.provers.horn.clause import Horn
-from elench.engine.provers.horn.matching import Matched, match
+from elench.engine.provers.horn.core.clause import Horn
+from elench.engine.provers.horn.core.matching import Matched, match
 from elench.engine.provers.horn.simplify import Simplifier
 from elench.engine.terms.matching import Matcher
 from elench.engine.terms.term import App, Kind, Term, Var, substitute, variables
 
 LOOP = -5000
+LIGHTEST = 2 * LOOP + 1  # even this is selected rather than leave a variable as a solved conclusion
 PUT_OFF = -1  # avoided, except in a clause that concludes `bad`
 
 
@@ -82,7 +83,8 @@ class Selection:
             known := [each for each in self.selectable(clause) if each.head in self.simplifier.knowing]
         ):
             return known[0]  # whatever the hints say: left in a solved clause, it would be simplified away
-        best, highest = None, (self._conclusion_weight(conclusion), -1)
+        best: App | None = None
+        highest = (self._conclusion_weight(conclusion), -1)
         loops = []
         for fact in self.selectable(clause):
             if fact.head is conclusion.head and fact.mask and (rigid := _growing(self._matched(fact, conclusion))):

@@ -6,23 +6,25 @@ It is not enough that each derives as much as before: none may put a premise in 
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from typing import cast
+from collections.abc import Sequence
+from typing import Final
 
-from elench.engine.kernel.proofs.facts import GOAL, HAPPENED, NO_MORE, RECEIVED, SEEN, Premises, relation
+from elench.engine.kernel.proofs.facts import GOAL, HAPPENED, NO_MORE, RECEIVED, SEEN, Premises, add_premise, relation
 from elench.engine.language.problem import Problem
-from elench.engine.provers.horn.clause import Draft
 from elench.engine.provers.horn.constraints import Constraining
+from elench.engine.provers.horn.core.clause import Draft
+from elench.engine.provers.horn.core.matching import is_instance
+from elench.engine.provers.horn.core.substitution import mask_of, namesakes
+from elench.engine.provers.horn.core.subsumption import Subsumption
 from elench.engine.provers.horn.lemmas import Lemma, Lemmas
-from elench.engine.provers.horn.matching import Change, Matched, mask_of, match
-from elench.engine.provers.horn.subsumption import Subsumption
+from elench.engine.provers.horn.modulo import ModuloSubsumption
 from elench.engine.provers.horn.sums import Sums
 from elench.engine.provers.horn.variants import Variants
 from elench.engine.provers.symbolic.abilities import is_public
-from elench.engine.terms.term import App, Kind, Symbol, Term, Var, substitute, subterms
+from elench.engine.terms.term import App, Symbol, Term, Var, substitute
 from elench.engine.terms.unify import Pair
 
-MOST_SPLITS = 200  # applications of lemmas to one clause and its cases
+MOST_SPLITS: Final = 200  # applications of lemmas to one clause and its cases
 
 
 class Simplifier:
@@ -48,7 +50,12 @@ class Simplifier:
         self.sums = Sums(variants)
         self.lemmas = Lemmas(lemmas, variants, self.constraining)
         self.blocking = frozenset([HAPPENED, RECEIVED, SEEN, *problem.model.blocking_predicates])
-        self.subsumption = Subsumption(variants, self.constraining, self.blocking)
+        entails = self.constraining.entails
+        self.subsumption = (
+            ModuloSubsumption(entails, self.blocking, variants)
+            if variants.uncompiled
+            else Subsumption(entails, self.blocking)
+        )
         self.knowing = {relation("attacker", phase): phase for phase in phases}
         self.knowing |= {relation("attacker2", phase): phase for phase in paired}
         self._earlier = {
@@ -69,7 +76,7 @@ class Simplifier:
         while pending:
             draft = pending.pop()
             if self.variants.uncompiled:
-                draft = draft.changed(cast(Change, self.variants.kept.normal))  # a fact stays a fact
+                draft = draft.changed(self.variants.kept.normal)
             tidy = self._taken_apart(draft)
             if tidy is None:
                 continue
@@ -86,21 +93,21 @@ class Simplifier:
     # Messages that the attacker has anyway
 
     def is_public(self, term: Term) -> bool:
-        if term.mask:
+        if not term.ground:
             return False
         found = self._public.get(term)
         if found is None:
             assert isinstance(term, App)
-            found = self._public[term] = is_public(term.head) and all(map(self.is_public, term.args))
+            found = self._public[term] = is_public(term.head) and all(self.is_public(arg) for arg in term.args)
         return found
 
     def is_bare(self, fact: App) -> bool:
         """Whether the fact only says that the attacker has a variable."""
-        return fact.head in self.knowing and type(fact.args[0]) is Var and type(fact.args[-1]) is Var
+        return fact.depth == 1 and fact.head in self.knowing
 
     def is_data(self, term: Term) -> bool:
         """Whether the attacker can both build it and take it apart, and no equation gives it other fields."""
-        if type(term) is not App or not term.head.data or term.head.private:
+        if not isinstance(term, App) or not term.head.data or term.head.private:
             return False
         return term.head not in self.variants.compiled and term.head not in self.variants.kept.sums
 
@@ -121,7 +128,7 @@ class Simplifier:
     def fields(self, fact: App) -> list[App] | None:
         """If the attacker has public data, of one shape in each world, the facts that it has each field."""
         one, other = fact.args[0], fact.args[-1]
-        if fact.head in self.knowing and type(one) is App and type(other) is App and one.head is other.head:
+        if fact.head in self.knowing and isinstance(one, App) and isinstance(other, App) and one.head is other.head:
             if self.is_data(one):
                 return [fact.head.of(pair[: fact.head.arity]) for pair in zip(one.args, other.args, strict=True)]
         return None
@@ -136,24 +143,26 @@ class Simplifier:
                 found = ()
             elif fact.head in self.knowing and (fields := self.fields(fact)) is not None:
                 inner = [*map(self.pieces, fields)]
-                found = None if None in inner else tuple(dict.fromkeys(each for part in inner for each in part or ()))
+                found = None if None in inner else tuple(dict.fromkeys([each for part in inner for each in part or ()]))
             self._pieces[fact] = found
         return self._pieces[fact]
 
     def _is_secret(self, pattern: App, fact: App) -> bool:
         if fact.head in self.knowing and fact.head in self._earlier.get(pattern.head, ()):
-            return match(pattern, pattern.head.of(fact.args), {})
-        return match(pattern, fact, {})
+            return is_instance(pattern.head.of(fact.args), pattern)
+        return is_instance(fact, pattern)
 
     def _taken_apart(self, draft: Draft) -> Draft | None:
         premises: Premises = {}
         cached, again = self._pieces, False
         for fact, mark in draft.premises.items():
-            pieces = cached.get(fact) or self.pieces(fact)
+            pieces = cached.get(fact)
+            if pieces is None:
+                pieces = self.pieces(fact)
             if pieces is None:
                 return None
             for piece in pieces:
-                premises[piece] = premises.get(piece, 0) | mark
+                add_premise(premises, piece, mark)
         conclusion = draft.conclusion
         if self.variants.is_reducible(conclusion):
             return None
@@ -181,7 +190,7 @@ class Simplifier:
             solved = self.constraining.solve(draft.constraints)
             if solved is None:
                 return []
-            draft, equal = draft._replace(constraints=solved.facts), equal + solved.equal
+            draft, equal = draft.with_constraints(solved.facts), equal + solved.equal
         if equal:
             unifiers = self.variants.unifiers(equal)
             if {} not in unifiers:  # which it is only if the unifier put the equations off
@@ -194,32 +203,22 @@ class Simplifier:
         return draft
 
     def _forced(self, draft: Draft) -> list[Pair]:
-        """The forced equalities: one execution of an input takes one message, and one of a `new` or event has one
-        past."""
-        equal: list[Pair] = []
-        first: dict[object, Term] = {}
-        for fact in draft.premises:
-            if fact.head is RECEIVED and first.setdefault(fact.args[0], fact) is not fact:
-                equal.append((fact, first[fact.args[0]]))
-        if draft.conclusion.head is GOAL:
-            for term in subterms([*draft.premises, draft.conclusion]):
-                if isinstance(term, App) and term.head.kind is Kind.FRESH and term.args:
-                    if first.setdefault(key := (term.head, term.args[:-1]), term) is not term:
-                        equal.append((term, first[key]))
-        return equal
+        """The equalities that hold in every run."""
+        return repeated(draft.premises, draft.conclusion)
 
     # What can be left out
 
-    def _finished(self, draft: Draft) -> Iterator[Draft]:
+    def _finished(self, draft: Draft) -> list[Draft]:
         conclusion = draft.conclusion
         if self.is_given(conclusion, draft.premises):
-            return
+            return []
         if conclusion.head in self.knowing and (fields := self.fields(conclusion)) is not None:
+            found: list[Draft] = []
             for field in fields:
-                piece = draft._replace(conclusion=field)
-                yield from self.simplified(piece) if self.sums.sum_of(field.args[0]) else self._finished(piece)
-        else:
-            yield self.reduced(draft)
+                piece = draft.with_conclusion(field)
+                found += self.simplified(piece) if self.sums.sum_of(field.args[0]) else self._finished(piece)
+            return found
+        return [self.reduced(draft)]
 
     def reduced(self, draft: Draft) -> Draft:
         """A draft that subsumes this one, with fewer premises or constraints."""
@@ -235,29 +234,35 @@ class Simplifier:
         events = [fact for fact in events if isinstance(fact.args[0], App) and fact.args[0].head in self.expendable]
         binding = [fact for fact in draft.premises if fact.head not in self.blocking and not self.is_bare(fact)]
         near = draft.conclusion.mask | mask_of(binding)
-        counters = mask_of(fact.args[-1] for fact in binding if isinstance(fact.args[-1], Var)) & ~draft.conclusion.mask
-        counters &= mask_of(fact for fact in events if not fact.mask & ~near)
+        counters = (
+            mask_of([fact.args[-1] for fact in binding if isinstance(fact.args[-1], Var)]) & ~draft.conclusion.mask
+        )
+        counters &= mask_of([fact for fact in events if not fact.mask & ~near])
         far = {fact for fact in events if fact.mask & ~near and not fact.mask & counters}
-        return draft._replace(premises={fact: mark for fact, mark in draft.premises.items() if fact not in far})
+        return draft.with_premises({fact: mark for fact, mark in draft.premises.items() if fact not in far})
 
     def _pruned(self, draft: Draft) -> Draft:
         """The draft without the premises and constraints on variables that nothing else uses."""
-        knowing = self.knowing
+        knowing, inputs = self.knowing, list[App]()
         used = draft.conclusion.mask
         for fact in draft.premises:
-            if fact.head is not RECEIVED and not self.is_bare(fact):
+            is_bare = self.is_bare(fact)
+            if fact.head is RECEIVED or (is_bare and len(fact.args) == 2):
+                inputs.append(fact)
+            elif not is_bare:
                 used |= fact.mask
-        inputs = [fact for fact in draft.premises if fact.head is RECEIVED]
-        inputs += [fact for fact in draft.premises if fact.head.arity == 2 and self.is_bare(fact)]
         while linked := [fact for fact in inputs if self._is_linked(fact, used, draft)]:
             used |= mask_of(linked)
             inputs = [fact for fact in inputs if fact not in linked]
-        premises = {fact: mark for fact, mark in draft.premises.items() if not fact.mask & ~used}
-        constraints = tuple([fact for fact in draft.constraints if not fact.mask & ~used])
+        premises = draft.premises.copy()
+        for fact in draft.premises:
+            if (fact.depth == 1 or fact.head is RECEIVED) and fact.mask | used != used:
+                del premises[fact]
+        constraints = tuple([fact for fact in draft.constraints if fact.mask | used == used])
         numbers = {side for fact in constraints if fact.head is NO_MORE for side in fact.args}
         for fact in list(premises) if len(knowing) > 1 or numbers else ():
             if self.is_bare(fact):
-                earlier = (head.of(fact.args) for head in self._earlier[fact.head][:-1])
+                earlier = [head.of(fact.args) for head in self._earlier[fact.head][:-1]]
                 if (fact.head.arity == 1 and fact.args[0] in numbers) or any(
                     each in premises and not premises[fact] & ~premises[each] for each in earlier
                 ):
@@ -267,38 +272,29 @@ class Simplifier:
     def _is_linked(self, fact: App, used: int, draft: Draft) -> bool:
         if fact.head is not RECEIVED:
             return bool(fact.mask & used)
-        if type(fact.args[1]) is Var:  # the value of a strong secret, which another clause may come to fix
+        if isinstance(fact.args[1], Var):  # the value of a strong secret, which another clause may come to fix
             return bool(fact.mask & (used | mask_of(draft.constraints)))
         return not fact.args[0].mask & ~used
 
     def _condensed(self, draft: Draft) -> Draft:
         """The draft without the premises that an instance turns into other premises, leaving the conclusion alone."""
         fixed = draft.conclusion.mask
-        features = self.subsumption.features
-        for fact in draft.premises:
-            if fact.mask & ~fixed and not self.is_bare(fact):
-                wanted = features(fact)
-                for other in draft.premises:
-                    if other.head is fact.head and other is not fact and not wanted & ~features(other):
-                        if smaller := self._folded(draft, fact, other):
-                            return self._condensed(smaller)
-        return draft
-
-    def _folded(self, draft: Draft, fact: App, onto: App) -> Draft | None:
-        matched: Matched = {}
-        if not match(fact, onto, matched) or draft.premises[fact] & ~draft.premises[onto]:
-            return None
-        if not match(draft.conclusion, draft.conclusion, matched):
-            return None
-        rest = {each: mark for each, mark in draft.premises.items() if each is not fact}
-        facts = sorted(rest, key=lambda each: -each.size)
-        if not self.subsumption.embeds(
-            facts, rest, draft.constraints, rest, draft.constraints, matched, distinct=False
-        ):
-            return None
-        kept = {matched.get(each, each) for each in rest} | {onto}
+        movable = [fact for fact in draft.premises if not self.is_bare(fact) and fact.mask | fixed != fixed]
+        matched = self.subsumption.folding(draft, movable) if movable and len(draft.premises) > 1 else None
+        if matched is None:
+            return draft
+        kept = {matched.get(each, each) for each in draft.premises}
         values: dict[Var, Term] = {key: value for key, value in matched.items() if isinstance(key, Var)}
-        answer = draft.answer and substitute(draft.answer, values)
-        return self._pruned(
-            Draft({each: rest[each] for each in rest if each in kept}, draft.conclusion, draft.constraints, answer)
-        )
+        answer = None if draft.answer is None else substitute(draft.answer, values)
+        premises = {each: mark for each, mark in draft.premises.items() if each in kept}
+        return self._condensed(self._pruned(Draft(premises, draft.conclusion, draft.constraints, answer)))
+
+
+def repeated(premises: Premises, conclusion: App) -> list[Pair]:
+    """Two records of one input, and in a query's clause two names or occurrences of one execution."""
+    equal: list[Pair] = []
+    first: dict[Term, App] = {}
+    for fact in premises:
+        if fact.head is RECEIVED and (earlier := first.setdefault(fact.args[0], fact)) is not fact:
+            equal.append((fact, earlier))
+    return equal + namesakes([*premises, conclusion]) if conclusion.head is GOAL else equal

@@ -17,11 +17,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from elench.engine.provers.horn.matching import Bindings
 from elench.engine.provers.horn.variants import Variants
 from elench.engine.provers.symbolic.abilities import is_public
 from elench.engine.terms.normal_forms import Coefficients, Sum, Undecided
-from elench.engine.terms.term import Term, Var, variables
+from elench.engine.terms.term import Substitution, Term, Var, variables
 
 
 class Part(NamedTuple):
@@ -78,7 +77,7 @@ class Sums:
             return term
         return self.kept.total({part.term: part.times for part in self.parts(term, sum) if part.term not in known}, sum)
 
-    def recentred(self, term: Term, known: set[Term]) -> Bindings | None:
+    def recentred(self, term: Term, known: set[Term]) -> Substitution | None:
         """The change of one unknown variable that makes the whole sum a variable."""
         sum = self.sum_of(term)
         parts = self.parts(term, sum) if sum else []
@@ -95,14 +94,14 @@ class Sums:
         atoms = filter(self.is_atom, terms) if all(map(self.is_rigid, terms)) else ()
         return max(atoms, key=lambda each: (not each.ground, each.size, self.kept.order(each)), default=None)
 
-    def cancellations(self, premise: Term) -> Iterator[Bindings]:
+    def cancellations(self, premise: Term) -> Iterator[Substitution]:
         if sum := self.sum_of(premise):
             chosen = self.chosen(premise)
             for part in self.parts(premise, sum):
                 if chosen and part.term is not chosen:
                     yield from self.variants.unifiers([(part.term, chosen)])
 
-    def subtractions(self, premise: Term, generator: Term) -> Iterator[tuple[Bindings, Term]]:
+    def subtractions(self, premise: Term, generator: Term) -> Iterator[tuple[Substitution, Term]]:
         """Each way for the premise's chosen summand to occur in the generator, with what is then left to derive."""
         chosen = self.chosen(premise)
         assert chosen

@@ -13,11 +13,12 @@ from collections.abc import Container, Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
 
-from elench.engine.provers.horn.matching import Bindings, Matched, image, match
+from elench.engine.provers.horn.core.matching import Matched, image, is_instance, match
+from elench.engine.provers.horn.core.unification import unifier
 from elench.engine.terms.normal_forms import Rewrite, Undecided
-from elench.engine.terms.term import App, Symbol, Term, Var, renaming, substitute, subterms
+from elench.engine.terms.term import App, Substitution, Symbol, Term, Var, renaming, substitute, subterms
 from elench.engine.terms.theory import Theory
-from elench.engine.terms.unify import Pair, Unifier, resolved, unify
+from elench.engine.terms.unify import Pair, Unifier, resolved
 
 MOST_VARIANTS = 20_000
 
@@ -28,7 +29,7 @@ class _Variant(NamedTuple):
 
 
 class _Partial(NamedTuple):
-    bindings: Bindings
+    bindings: Substitution
     values: dict[Term, Term]
 
 
@@ -80,18 +81,17 @@ class Variants:
             )
         return found
 
-    def unifiers(self, pairs: list[Pair], bindings: Bindings | None = None) -> list[Bindings]:
+    def unifiers(self, pairs: list[Pair], bindings: Substitution | None = None) -> list[Substitution]:
         """Unifiers that cover every solution. An equation that is put off is left out, which only derives more."""
-        terms = chain(chain.from_iterable(pairs), (bindings or {}).values())
-        if self.uncompiled and any(map(self.has_uncompiled, terms)):
+        if self.uncompiled and any(map(self.has_uncompiled, chain(*pairs, (bindings or {}).values()))):
             return [solution.bindings for solution in self._unifier.solutions(pairs, bindings)]
-        return [] if (found := unify(pairs, bindings)) is None else [found]
+        return [] if (found := unifier(pairs, bindings)) is None else [found]
 
-    def of(self, terms: Iterable[Term], fixed: Container[Term] = ()) -> list[tuple[Bindings, tuple[Term, ...]]]:
+    def of(self, terms: Iterable[Term], fixed: Container[Term] = ()) -> list[tuple[Substitution, tuple[Term, ...]]]:
         """Each variant of the terms together: what it binds, and the terms as they then are."""
         terms = tuple(terms)
         partials = [_Partial({}, {})]
-        for term in (each for each in self._innermost_first(terms) if each not in fixed):
+        for term in [each for each in self._innermost_first(terms) if each not in fixed]:
             partials = [extended for partial in partials for extended in self._rewritten(term, partial)]
             if len(partials) > MOST_VARIANTS:
                 raise Undecided("a clause has too many variants under the equations")
@@ -104,7 +104,7 @@ class Variants:
         return found
 
     def _innermost_first(self, terms: tuple[Term, ...]) -> list[App]:
-        parts = (part for part in subterms(terms) if isinstance(part, App) and part.head in self.compiled)
+        parts = [part for part in subterms(terms) if isinstance(part, App) and part.head in self.compiled]
         return sorted(parts, key=lambda part: part.size) if self.compiled else []
 
     def _rewritten(self, term: App, partial: _Partial) -> Iterator[_Partial]:
@@ -125,7 +125,7 @@ class Variants:
                 if not self.is_reducible(result) and result is not resolved(plain, bindings):
                     yield _Partial(bindings, {**partial.values, term: result})
 
-    def renaming(self, terms: Iterable[Term]) -> Bindings:
+    def renaming(self, terms: Iterable[Term]) -> Substitution:
         """To fresh variables, which keep their types only if the attacker respects them."""
         return renaming(terms) if self.theory.typed else {each: Var(each.name) for each in renaming(terms)}
 
@@ -154,7 +154,7 @@ class Variants:
     def _irreducible(self, terms: list[Term], matched: tuple[Term, ...]) -> set[Term]:
         """The parts of a rule that no law changes: a rule's arguments are normal, though perhaps arranged otherwise."""
         inside = [part for part in self._innermost_first(matched) if part.head not in self._permutations]
-        return {*inside, *(part for part in self._innermost_first(tuple(terms)) if not self._may_change(part))}
+        return {*inside, *[part for part in self._innermost_first(tuple(terms)) if not self._may_change(part)]}
 
     def _may_change(self, term: App) -> bool:
         rules = (*self._rewrites.get(term.head, ()), *self._permutations.get(term.head, ()))
@@ -173,12 +173,13 @@ class Variants:
             return False
         found = self._reducible.get(term)
         if found is None:
-            found = any(map(self.is_reducible, term.args)) or (term.head in self.compiled and self._is_redex(term))
+            found = any(self.is_reducible(arg) for arg in term.args)
+            found = found or (term.head in self.compiled and self._is_redex(term))
             self._reducible[term] = found
         return found
 
     def _is_redex(self, term: App) -> bool:
-        if any(match(left, term, {}) for left, _ in self._rewrites.get(term.head, ())):
+        if any(is_instance(term, left) for left, _ in self._rewrites.get(term.head, ())):
             return True
         for left, right in self._permutations.get(term.head, ()):
             matched: Matched = {}
@@ -203,11 +204,10 @@ class Variants:
 
 
 def _replaced(term: Term, values: dict[Term, Term]) -> Term:
-    done = dict(values)
+    return _visited(term, dict(values)) if values else term
 
-    def visit(term: Term) -> Term:
-        if term not in done:
-            done[term] = term if isinstance(term, Var) else term.head.of(tuple(map(visit, term.args)))
-        return done[term]
 
-    return visit(term) if values else term
+def _visited(term: Term, done: dict[Term, Term]) -> Term:
+    if term not in done:
+        done[term] = term if isinstance(term, Var) else term.head.of(tuple([_visited(arg, done) for arg in term.args]))
+    return done[term]

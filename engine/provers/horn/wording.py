@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from elench.engine.kernel.proofs.facts import DIFFER, HAPPENED, RAISED, RECEIVED, RELATIONS
 from elench.engine.language.syntax.printer.values import show
 from elench.engine.provers.clauses.clause import Clause, Origin
-from elench.engine.provers.horn.clause import Horn
+from elench.engine.provers.horn.core.clause import Horn
 from elench.engine.terms.term import App, Kind, Substitution, Term, substitute, subterms
 
 WIDEST = 200

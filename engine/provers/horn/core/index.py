@@ -5,18 +5,16 @@ It returns candidates: repeated variables and deep positions are not checked.
 
 from __future__ import annotations
 
-from collections.abc import Container
-from itertools import compress
-from typing import Generic, TypeVar
+from typing import Final, Generic, TypeVar, final
 
-from elench.engine.terms.term import Kind, Symbol, Term, Var
+from elench.engine.terms.term import App, Kind, Symbol, Term
 
 Entry = TypeVar("Entry")
-DEPTH = 7
-SPARSE = 16  # with fewer than one entry in this many, it is quicker to visit only those
-_TRUTHS = bytes.maketrans(b"01", b"\0\1")
+DEPTH: Final = 7
+_PLACES: Final = [[at for at in range(8) if byte >> at & 1] for byte in range(256)]
 
 
+@final
 class _Branch:
     __slots__ = ("args", "entries")
 
@@ -25,6 +23,7 @@ class _Branch:
         self.args = [_Position() for _ in range(arity)]
 
 
+@final
 class _Position:
     __slots__ = ("branches", "variables")
 
@@ -33,28 +32,29 @@ class _Position:
         self.branches: dict[Symbol, _Branch] = {}
 
 
+@final
 class Index(Generic[Entry]):
-    """An index of terms. One whose head is `uncompiled` may equal anything, and is indexed as a variable."""
+    """An index of terms. One whose head is `opaque` may equal anything, and is indexed as a variable."""
 
-    def __init__(self, uncompiled: Container[Symbol] = ()) -> None:
-        self._uncompiled = uncompiled
+    def __init__(self, opaque: frozenset[Symbol] = frozenset()) -> None:
+        self._opaque, self._is_free = opaque, not opaque
         self._root = _Position()
         self._entries: list[Entry] = []
         self._alive = 0
 
     def add(self, term: Term, entry: Entry) -> int:
-        """Returns the bit with which to remove the entry."""
+        """Returns the number with which to remove the entry."""
         bit = 1 << len(self._entries)
         self._entries.append(entry)
         self._alive |= bit
         self._insert(self._root, term, bit, DEPTH)
-        return bit
+        return len(self._entries) - 1
 
-    def remove(self, bits: int) -> None:
-        self._alive &= ~bits
+    def remove(self, number: int) -> None:
+        self._alive &= ~(1 << number)
 
     def _insert(self, position: _Position, term: Term, bit: int, depth: int) -> None:
-        if isinstance(term, Var) or term.head in self._uncompiled:
+        if not isinstance(term, App) or not (self._is_free or term.head not in self._opaque):
             position.variables |= bit
             return
         branch = position.branches.get(term.head)
@@ -63,10 +63,7 @@ class Index(Generic[Entry]):
             branch = position.branches[term.head] = _Branch(0 if stops else len(term.args))
         branch.entries |= bit
         for inner, arg in zip(branch.args, term.args):  # noqa: B905
-            if type(arg) is Var:
-                inner.variables |= bit
-            else:
-                self._insert(inner, arg, bit, depth - 1)
+            self._insert(inner, arg, bit, depth - 1)
 
     def unifiable(self, term: Term) -> list[Entry]:
         return self._listed(self._select(self._root, term, self._alive, True, True))
@@ -79,27 +76,26 @@ class Index(Generic[Entry]):
 
     def _select(self, position: _Position, term: Term, among: int, stored: bool, asked: bool) -> int:
         """The entries that agree with the term here. `stored` and `asked` say on which side a variable may be bound."""
-        if isinstance(term, Var) or term.head in self._uncompiled:
+        if len(position.branches) == 0 and stored:
+            return among
+        if not isinstance(term, App) or not (self._is_free or term.head not in self._opaque):
             return among if asked else among & position.variables
         found = 0
         branch = position.branches.get(term.head)
         if branch is not None:
-            found = among & branch.entries
+            found = among if len(position.branches) == 1 and not position.variables else among & branch.entries
             for inner, arg in zip(branch.args, term.args):  # noqa: B905
                 if not found:
                     break
-                if type(arg) is not Var:
-                    found = self._select(inner, arg, found, stored, asked)
-                elif not asked:
-                    found &= inner.variables
+                found = self._select(inner, arg, found, stored, asked)
         return found | among & position.variables if stored and position.variables else found
 
     def _listed(self, bits: int) -> list[Entry]:
-        entries, found = self._entries, []
-        if bits.bit_count() * SPARSE > bits.bit_length():
-            return list(compress(entries, bin(bits)[:1:-1].encode().translate(_TRUTHS)))
-        while bits:
-            at = bits.bit_length() - 1
-            found.append(entries[at])
-            bits ^= 1 << at
-        return found[::-1]
+        entries, found, start = self._entries, [], 0
+        octets = bits.to_bytes(bits.bit_length() + 7 >> 3, "little")
+        for number in range(len(octets)):
+            if octets[number]:
+                for at in _PLACES[octets[number]]:
+                    found.append(entries[start + at])
+            start += 8
+        return found
