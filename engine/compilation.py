@@ -18,7 +18,8 @@ RECORD = f"{LIBRARY}{EXTENSION_SUFFIXES[0]}.sum"
 _FOLDERS = {
     "terms": "term unify",
     "kernel/proofs": "facts unification equations index relations invariant obligations rules",
-    "provers/horn/core": "trail matching unification substitution clause index features embedding subsumption store loop",
+    "provers/horn/core": "trail matching unification substitution clause "
+    "index features embedding subsumption store loop",
     "provers/horn": "variants modulo lemmas simplify matched resolution selection dormancy redundancy conclusion hints",
 }
 SOURCES = tuple(f"{folder}/{name}.py" for folder, names in _FOLDERS.items() for name in names.split())
@@ -55,3 +56,7 @@ def _sources_only(folder: str) -> FileFinder:
     if not os.path.abspath(folder).startswith(ENGINE + os.sep):
         raise ImportError
     return FileFinder(folder, (SourceFileLoader, SOURCE_SUFFIXES))
+
+
+if __name__ == "__main__":  # for `./run`, which compiles again when this changes
+    sys.stdout.write(checksum())

@@ -4,6 +4,9 @@ import gc
 import importlib
 import time
 
+import pytest
+
+from elench.engine.compilation import why_interpreted
 from elench.engine.kernel.replay import replay
 from elench.engine.language.problem import prepare
 from elench.engine.language.syntax.load import load_sources
@@ -11,6 +14,8 @@ from elench.engine.provers.certificates import Certificates
 from elench.engine.provers.interface import GaveUp, Job, Proof, Run, Searched
 from elench.engine.runtime.portfolio.registry import chosen
 from elench.engine.source import Notice, Source
+
+needs_source = pytest.mark.skipif(not why_interpreted(), reason="it alters compiled code: set ELENCH_INTERPRETED=1")
 
 WORDS = {Run: "attack", Proof: "proved", Searched: "bounded", GaveUp: "unknown"}
 

@@ -10,6 +10,7 @@ from importlib import metadata
 from typing import NamedTuple
 
 from elench.engine import VERSION
+from elench.engine.compilation import why_interpreted
 from elench.engine.language.problem import prepare
 from elench.engine.language.syntax.load import load_sources
 from elench.engine.provers.external.programs import PROGRAMS, Program, Unavailable, located, version_of
@@ -42,9 +43,16 @@ def diagnosed(programs: Mapping[str, str]) -> list[Diagnosis]:
 
 def _built_in(name: str, package: str) -> Diagnosis:
     try:
-        return Diagnosis(name, True, f"{package} {metadata.version(package)}" if package else VERSION, "built in")
+        return Diagnosis(name, True, f"{package} {metadata.version(package)}" if package else VERSION, _build(name))
     except metadata.PackageNotFoundError:
         return Diagnosis(name, False, "", f"the package {package} is missing", f"`pip install {package}`")
+
+
+def _build(name: str) -> str:
+    if name != "horn":
+        return "built in"
+    reason = why_interpreted()
+    return f"built in, interpreted and so about three times slower: {reason}" if reason else "built in, compiled"
 
 
 def _external(program: Program, programs: Mapping[str, str]) -> Diagnosis:

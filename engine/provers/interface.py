@@ -7,13 +7,31 @@ ended at the deadline, so it reports each finding at once. A later finding on a 
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple, TypeAlias
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from elench.engine.kernel.proofs.theorem import Theorem
 from elench.engine.kernel.schedule import Schedule
 from elench.engine.language.problem import Problem
 from elench.engine.source import Notice
+
+
+class Helpers(Protocol):
+    """Forks of a back end's process, in which it may search on spare cores. They end with it."""
+
+    def spare(self) -> int:
+        """How many more there are cores and memory for."""
+
+    def start(self, search: Search) -> int | None:
+        """Fork, call the search there, and return the helper's number. None if that cannot be done."""
+
+    def heard(self, seconds: float) -> Iterator[tuple[int, Finding | bool]]:
+        """What the helpers have found, after at most that wait, and last of each whether it finished its search.
+
+        By then a finding has been checked and reported, unless it is progress or says that the search diverges.
+        """
+
+    def stop(self, helper: int) -> None: ...
 
 
 class Job(NamedTuple):
@@ -26,6 +44,7 @@ class Job(NamedTuple):
     wanted: Callable[[int], bool] = lambda query: True
     programs: Mapping[str, str] = {}
     hints: tuple[Schedule, ...] = ()  # runs that may tell two worlds apart, for a search to begin with
+    helpers: Helpers | None = None
 
     def remaining(self) -> float:
         return self.deadline - time.monotonic()
@@ -94,6 +113,7 @@ class Transcript(NamedTuple):
 
 
 Finding: TypeAlias = Run | Proof | Searched | GaveUp | Progress | Transcript | Notice
+Search: TypeAlias = Callable[[], Iterator[Finding]]
 
 
 def refusal(query: int, rejected: Exception) -> GaveUp:

@@ -12,7 +12,7 @@ from elench.engine.provers.horn.variants import Variants
 from elench.engine.terms.normal_forms import Undecided
 from tests.differential.narrations import narration
 from tests.differential.protocols import protocol
-from tests.running import problem_of
+from tests.running import needs_source, problem_of
 
 STEPS = 1500
 
@@ -42,6 +42,7 @@ def disagreements(subject):
                 yield query
 
 
+@needs_source
 @pytest.mark.parametrize("biprocess", [False, True])
 @pytest.mark.parametrize("generated", [protocol, narration])
 def test_no_violation_is_lost_to_a_dormant_clause(generated, biprocess):

@@ -1,8 +1,6 @@
 """The code that `attack` and `proved` rest on stays small, and apart from the searches."""
 
 import ast
-from importlib.util import find_spec
-from pathlib import Path
 
 import grimp
 import pytest
@@ -22,7 +20,8 @@ def trusted():
 
 def lines_of(module):
     """Its lines, less those that are blank or hold a comment, a docstring or an import."""
-    text, skipped = Path(find_spec(module).origin).read_text(), set()
+    path = ROOT.joinpath(*module.split(".")[1:])
+    text, skipped = (path / "__init__.py" if path.is_dir() else path.with_suffix(".py")).read_text(), set()
     for node in ast.walk(ast.parse(text)):
         is_docstring = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
         if is_docstring or isinstance(node, ast.Import | ast.ImportFrom):

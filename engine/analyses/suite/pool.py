@@ -14,12 +14,16 @@ _POLL = 0.1  # seconds
 
 
 class Call(NamedTuple):
-    """A function to call in a process of its own, which is killed after `limit` seconds."""
+    """A function to call in a process of its own, which is killed after `limit` seconds.
+
+    It is one of `among` calls that share the cores.
+    """
 
     module: str
     function: str
     argument: object
     limit: float
+    among: int = 1
 
 
 class Failure(NamedTuple):

@@ -173,7 +173,7 @@ class _Dispatch:
             if at not in self.tasks:
                 self.listener(Started(self.cases[at]))
                 self.tasks[at] = task_for(self.cases[at], self.plan)
-            self.pool.submit(at, call_for(self.tasks[at]))
+            self.pool.submit(at, call_for(self.tasks[at])._replace(among=min(self.jobs, len(self.tasks))))
         except InputError as error:
             self._finish(at, Failure("error", error.message))
         except OSError as error:

@@ -16,6 +16,7 @@ from elench.engine.language.syntax.load import load_sources
 from elench.engine.processes import OUT_OF_MEMORY, Ending
 from elench.engine.runtime.failures import failure_of
 from elench.engine.runtime.link import Parent, serve_spawned
+from elench.engine.runtime.portfolio.crew import side_by_side
 from elench.engine.runtime.portfolio.registry import chosen
 from elench.engine.runtime.stack import deeply_alone
 from elench.engine.runtime.supervisor import Supervisor
@@ -43,7 +44,8 @@ def _in_a_fork(call: Call) -> tuple[object, bool]:
     """The call's result, and whether it started back ends."""
 
     def work(server: Parent) -> None:
-        result = deeply_alone(lambda: _result(call))
+        with side_by_side(call.among):
+            result = deeply_alone(lambda: _result(call))
         server.send((result, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss > 0))
 
     deadline = time.monotonic() + call.limit

@@ -49,15 +49,18 @@ class Certifier:
         self._reader, self._guides = Reader(prover.problem, prover.approach.queries[0]), dict[str, Guide]()
         self._parts: dict[str, str] = {}
         self._covering = self._covered()
+        self.is_covering = False  # the check of the invariant has begun, and not ended
         self._flaw: Exception | None = None
 
     def proof(self, query: int, claim: str, empty: int | None = None) -> Iterator[Proof | None]:
         """Ends with the proof of a query that the prover has answered, unless the kernel raises."""
         try:
             for _ in self._covering:
+                self.is_covering = True
                 yield None
         except (Rejected, Undecided) as flaw:
             self._flaw = flaw
+        self.is_covering = False
         if self._flaw:
             raise self._flaw
         yield from self.check.answer(query, self._guide, empty)

@@ -21,6 +21,7 @@ from elench.engine.language.problem import Problem
 from elench.engine.provers.horn.biprocess import BiprocessProver
 from elench.engine.provers.horn.certificate import Certifier
 from elench.engine.provers.horn.core.clause import Draft, Horn
+from elench.engine.provers.horn.core.trail import TRAIL
 from elench.engine.provers.horn.hints import stored
 from elench.engine.provers.horn.prover import Approach, Prover
 from elench.engine.provers.horn.selection import Format
@@ -69,7 +70,8 @@ class Restorer:
 
     def theorem(self, query: int, certificate: Json) -> Theorem:
         """The kernel's theorem for a certificate of an earlier edition. Raises `Rejected` if there is none."""
-        theorem = self._proof(query, certificate).theorem
+        with TRAIL.lock:
+            theorem = self._proof(query, certificate).theorem
         assert theorem
         return theorem
 

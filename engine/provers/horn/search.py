@@ -7,8 +7,9 @@ that some queries need. A derivation that is no run is tried again with more pre
 from __future__ import annotations
 
 import gc
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Generator, Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import groupby
 
 from elench.engine.kernel.schedule import Rejected
@@ -54,7 +55,7 @@ class _Proving:
         self.job, self.problem, self.queries = agenda.job, agenda.job.problem, agenda.queries
         self.taken: set[tuple[object, ...]] = set()  # a query that has a saturation, and the rest of its approach
         self.lemmas: dict[int, Proof] = {}
-        self.retries: dict[Approach, list[int]] = {}
+        self.retries: dict[tuple[Approach, int], list[int]] = {}  # the queries of those that have yet to begin
 
     def start(self) -> None:
         provable = [at for at, query in enumerate(self.queries) if isinstance(query.claim, Correspondence)]
@@ -78,9 +79,9 @@ class _Proving:
         for _, group in groupby(inductive, key=lambda at: self.queries[at].group):
             self.agenda.spawn(self._inductions(Approach(members := tuple(group), lemmas)), members, delay)
         plain = tuple(at for at in queries if at not in inductive)
-        self.agenda.spawn(self._attempt(Approach(plain, lemmas)), plain, delay)
+        self._schedule(Approach(plain, lemmas), delay)
         if lemma_events(self.problem, Approach(plain, lemmas)):
-            self.agenda.spawn(self._attempt(Approach(plain, lemmas, forgetful=True)), plain, delay + HEAD_START / 4)
+            self._schedule(Approach(plain, lemmas, forgetful=True), delay + HEAD_START / 4)
         alike: dict[object, list[int]] = {}
         for at in plain:
             abstraction = abstraction_for(self.problem, Approach((at,), lemmas))
@@ -88,32 +89,38 @@ class _Proving:
             alike.setdefault(needs, []).append(at)
         for members in map(tuple, alike.values()) if len(alike) > 1 else ():
             is_plainest = not any(abstraction_for(self.problem, Approach(members, lemmas)).recorded)
-            steps = self._attempt(Approach(members, lemmas))
-            self.agenda.spawn(
-                steps, members, delay + HEAD_START * (1 if is_plainest else 2), 2 if is_plainest else len(alike)
-            )
+            wait, cost = (HEAD_START, 2) if is_plainest else (2 * HEAD_START, len(alike))
+            self._schedule(Approach(members, lemmas), delay + wait, cost)
 
-    def _retry(self, approach: Approach) -> Steps:
-        yield from self._attempt(approach._replace(queries=tuple(self.retries.pop(approach))))
+    def _schedule(self, approach: Approach, delay: float, cost: float = 1) -> None:
+        """Schedule a saturation, which is dropped once another has taken all its queries."""
+        self.agenda.spawn(self._attempt(approach), approach.queries, delay, cost, partial(self._is_untried, approach))
+
+    def _is_untried(self, approach: Approach, query: int) -> bool:
+        return self.agenda.is_open(query) and (query, *approach[1:]) not in self.taken
+
+    def _retry(self, key: tuple[Approach, int]) -> Steps:
+        approach = key[0]._replace(queries=tuple(self.retries.pop(key)))
+        self._schedule(approach, 0)
+        yield None
 
     def _attempt(self, approach: Approach) -> Steps:
-        def untried(query: int) -> bool:
-            return self.agenda.is_open(query) and (query, *approach[1:]) not in self.taken
-
+        untried = partial(self._is_untried, approach)
         approach = approach._replace(queries=tuple(filter(untried, approach.queries)))
-        prover = yield from self._saturated(approach, lambda: any(map(untried, approach.queries)))
+        prover = (yield from self._saturated(approach)) if approach.queries else None
         if prover:
             vacuity, certifier = Vacuity(prover), Certifier(prover, self.lemmas)
             for query in filter(untried, approach.queries):
                 self.taken.add((query, *approach[1:]))
-                self.agenda.spawn(self._answer(certifier, vacuity, query), (query,), -HEAD_START)
+                steps = self._answer(certifier, vacuity, query)
+                self.agenda.spawn(steps, (query,), -HEAD_START, is_tied=lambda: certifier.is_covering)
 
     def _answer(self, certifier: Certifier, vacuity: Vacuity, query: int) -> Steps:
         prover = certifier.prover
         if (yield from self._holds(certifier, query)):
             yield from self._proved(certifier, vacuity, query)
         elif not prover.approach.precise:
-            finer = prover.approach._replace(queries=(), precise=True, secrets=True)
+            finer = prover.approach._replace(queries=(), precise=True, secrets=True), self.agenda.loans
             if finer not in self.retries:
                 self.agenda.spawn(self._retry(finer), prover.approach.queries, HEAD_START + 0.2)
             self.retries.setdefault(finer, []).append(query)
@@ -127,8 +134,7 @@ class _Proving:
         members = tuple(at for at in approach.queries if at not in self.agenda.settled)
         while members:
             inductive = tuple(at for at in members if "induction" in self.queries[at].options)
-            prover = yield from self._saturated(approach._replace(queries=members, inductive=inductive), lambda: True)
-            assert prover
+            prover = yield from self._saturated(approach._replace(queries=members, inductive=inductive))
             holding, certifier = [], Certifier(prover, self.lemmas)
             for query in members:
                 if (yield from self._holds(certifier, query)):
@@ -142,19 +148,12 @@ class _Proving:
 
     # One saturation, and one query
 
-    def _saturated(
-        self, approach: Approach, needed: Callable[[], bool]
-    ) -> Generator[Finding | None, None, Prover | None]:
-        if not needed():
-            return None
+    def _saturated(self, approach: Approach) -> Generator[Finding | None, None, Prover]:
         prover = Prover(self.problem, self.variants, approach)
-        for finding in self.agenda.watched(prover.saturate(), prover.saturation.store, approach.queries):
-            yield finding
-            if finding and not needed():
-                return None
+        yield from self.agenda.watched(prover.saturate(), prover.saturation.store, approach.queries)
         for outcome in prover.check_secrets():
             if outcome is False:
-                return (yield from self._saturated(approach._replace(secrets=False), needed))
+                return (yield from self._saturated(approach._replace(secrets=False)))
             yield None
         return prover
 

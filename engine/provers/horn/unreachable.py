@@ -10,6 +10,7 @@ from elench.engine.kernel.proofs.theorem import Theorem
 from elench.engine.kernel.schedule import Rejected
 from elench.engine.language.problem import Problem
 from elench.engine.provers.horn.certificate import Certifier
+from elench.engine.provers.horn.core.trail import TRAIL
 from elench.engine.provers.horn.prover import Approach, Prover
 from elench.engine.provers.horn.variants import Variants
 from elench.engine.terms.normal_forms import Undecided
@@ -18,7 +19,7 @@ from elench.engine.terms.normal_forms import Undecided
 def unreachable(problem: Problem, approach: Approach, deadline: float) -> list[Theorem]:
     """The theorems for those of the approach's queries that one saturation proves by the deadline."""
     found = []
-    with suppress(Rejected, Undecided):
+    with TRAIL.lock, suppress(Rejected, Undecided):
         for theorem in _steps(problem, approach):
             found += [theorem] if theorem else []
             if time.monotonic() > deadline:

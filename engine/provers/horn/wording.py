@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
+from itertools import groupby
 
 from elench.engine.kernel.proofs.facts import DIFFER, HAPPENED, RAISED, RECEIVED, RELATIONS
 from elench.engine.language.syntax.printer.values import show
@@ -14,6 +15,12 @@ from elench.engine.terms.term import App, Kind, Substitution, Term, substitute, 
 WIDEST = 200
 MOST_LINES = 60
 RECENT = 200  # clauses from which to judge what keeps growing
+
+
+def listed(queries: list[int]) -> str:
+    """The numbers of some queries, with runs joined: `#1-3,5`."""
+    runs = [[number for _, number in run] for _, run in groupby(enumerate(queries), lambda each: each[1] - each[0])]
+    return "#" + ",".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
 
 
 def brief(term: Term) -> str:

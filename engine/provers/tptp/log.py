@@ -21,7 +21,7 @@ _SATURATED = {"CounterSatisfiable", "Satisfiable"}
 _FAILURES: tuple[tuple[Literal["input", "memory", "time", "incomplete", "crash"], str, str], ...] = (
     (
         "input",
-        r"User error:.*|Parsing Error.*|parse error.*|^eprover: .*(?:Column \d+|free variables|[Uu]nknown [Oo]ption).*|SZS status (?:Input|Syntax)Error",
+        r"User error:.*|Parsing Error.*|parse error.*|^eprover: .*(?:Column \d+|free variables|[Uu]nknown [Oo]ption).*|SZS status (?:Input|Syntax)Error",  # noqa: E501
         "refused its input",
     ),
     (

@@ -7,7 +7,7 @@ import json
 import os
 import traceback
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from elench.engine.evidence.report.schedules import read_schedule, written_schedule
@@ -19,9 +19,21 @@ from elench.engine.kernel.signature import Signature, TermTable
 from elench.engine.language.model.requisites import VACUOUS, shown_empty
 from elench.engine.language.problem import Problem
 from elench.engine.processes import DONE, MEMORY_SIGNS, OUT_OF_MEMORY, Ending
-from elench.engine.provers.interface import Finding, GaveUp, Job, Progress, Proof, Run, Searched, Transcript, refusal
+from elench.engine.provers.interface import (
+    Finding,
+    GaveUp,
+    Job,
+    Progress,
+    Proof,
+    Run,
+    Search,
+    Searched,
+    Transcript,
+    refusal,
+)
 from elench.engine.runtime.link import Parent
 from elench.engine.runtime.memory import budget
+from elench.engine.runtime.portfolio.crew import Crew
 from elench.engine.runtime.portfolio.registry import Backend, chosen
 from elench.engine.source import InputError, Notice, Position
 from elench.engine.terms.normal_forms import Undecided
@@ -65,9 +77,14 @@ def search(backend: Backend, job: Job, wire: Wire, parent: Parent) -> Ending:
     budget().confine()
     with suppress(OSError):
         os.nice(backend.niceness)
+    run = partial(_run, backend, _Vetting(backend, job.problem, wire))
+    job = job._replace(helpers=Crew(parent, run, wire.decoded))
+    return run(lambda: importlib.import_module(backend.module).search(job), parent)
+
+
+def _run(backend: Backend, vetting: _Vetting, search: Search, parent: Parent) -> Ending:
     try:
-        vetting = _Vetting(backend, job.problem, wire)
-        for finding in importlib.import_module(backend.module).search(job):
+        for finding in search():
             for message in vetting.vetted(finding):
                 parent.send(message)
     except Exception as error:

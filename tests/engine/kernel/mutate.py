@@ -48,7 +48,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         for part in "engine", "rules", "tui":
             shutil.copytree(ROOT / part, Path(folder, "elench", part))
-        environment = os.environ | {"PYTHONPATH": folder, "PYTHONDONTWRITEBYTECODE": "1"}
+        environment = os.environ | {"PYTHONPATH": folder, "PYTHONDONTWRITEBYTECODE": "1", "ELENCH_INTERPRETED": "1"}
         assert all(passes(each, environment) for each in {KERNEL_TESTS, PROOFS, MODELS}), "the tests fail as it is"
         for path in sorted(Path(folder, "elench", "engine", "kernel").rglob("*.py")):
             original = path.read_text()

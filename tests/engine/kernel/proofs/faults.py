@@ -14,19 +14,17 @@ from elench.engine.provers.horn import (
     constraints,
     dormancy,
     elimination,
-    index,
     lemmas,
-    matching,
     prover,
     question,
     redundancy,
     resolution,
     saturation,
     simplify,
-    subsumption,
     sums,
     variants,
 )
+from elench.engine.provers.horn.core import embedding, index, matching, subsumption
 from elench.engine.provers.symbolic import constraints as solving
 from elench.engine.provers.symbolic import evaluate, execution
 
@@ -163,9 +161,9 @@ FAULTS = {
     ),
     "any two inputs are one": Fault(
         "two inputs that differ",
-        _Simplifier._forced,
-        "first.setdefault(fact.args[0], fact) is not fact:\n            equal.append((fact, first[fact.args[0]]))",
-        "first.setdefault(0, fact) is not fact:\n            equal.append((fact, first[0]))",
+        simplify.repeated,
+        "first.setdefault(fact.args[0], fact)",
+        "first.setdefault(0, fact)",
     ),
     "a disequality never holds": Fault(
         "a test that two inputs differ",
@@ -178,25 +176,19 @@ FAULTS = {
     ),
     # The loop
     "subsumption ignores premises": Fault(
-        "two names that differ", subsumption.Subsumption.subsumes, "matched if is_embedded else None", "matched"
+        "two names that differ", subsumption.Subsumption.witness, "len(general.ordered.facts)", "0"
     ),
     "subsumption ignores constraints": Fault(
-        "an oracle for all but one",
-        subsumption.Subsumption._follows,
-        "self.constraining.entails(known, image(constraint, matched))",
-        "True",
+        "an oracle for all but one", embedding.Embedding.places, "for each in self.constraints", "for each in ()"
     ),
     "a variable matches twice over": Fault(
-        "an oracle for equal pairs",
-        matching.match,
-        "known is not other and (known is not None or not match(part, other, matched))",
-        "known is None and not match(part, other, matched)",
+        "an oracle for equal pairs", matching.matches, "return pattern.value is term", "return True"
     ),
     "the index forgets variables": Fault(
         "induction across a phase",
-        index.Index._select,
-        "found | among & position.variables if stored and position.variables else found",
-        "found",
+        index.Index._insert,
+        "position.variables |= bit",
+        "position.branches.setdefault(None, _Branch(0))",
     ),
     "dormant clauses never wake": Fault(
         "a private channel that leaks", dormancy.Dormancy.woken, "return clauses", "return []"
@@ -204,11 +196,11 @@ FAULTS = {
     "every derived clause is redundant": Fault(
         "a key that an equation opens",
         redundancy.Redundancy.is_redundant,
-        "self._follows(clause.conclusion, clause.premises, clause.constraints, {})",
-        "True",
+        "is not None",
+        "is not self",
     ),
     "redundancy is used where knowledge is read": Fault(
-        "a redundant clause whose stand-in never runs", saturation.Saturation.run, " or self.truthful", ""
+        "a redundant clause whose stand-in never runs", saturation.Saturation.admits, " or self.truthful", ""
     ),
     # Lemmas and conclusions
     "an induction need not descend": Fault(

@@ -17,9 +17,10 @@ from tests.engine.kernel.proofs.false_queries import FALSE
 from tests.engine.kernel.proofs.faults import FAULTS
 from tests.engine.provers.cases import AGREE, DH, ONCE, PRELUDE, SECRET, SIGNER, B
 from tests.planted.provers import blindfold
-from tests.running import findings, problem_of
+from tests.running import findings, needs_source, problem_of
 
 
+@needs_source
 @pytest.mark.parametrize("name", FAULTS)
 def test_a_fault_of_the_prover_ends_in_a_refusal(name, monkeypatch):
     FAULTS[name].put_in(monkeypatch)
