@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 
 from msgspec import UNSET
 
@@ -81,13 +82,13 @@ class Audit:
                 notice = Notice(VACUOUS, f"{role.text}, so the proofs may say little", role.position)
                 yield from ((at, notice) for at in drawn)
             return
-        for precise in False, True:
-            alike = (at for at in doubted if self._precise[at] == precise)
+        for (problem, own), precise in product(self.problem.parted(doubted), (False, True)):
+            model, alike = problem.model, (at for at in own if self._precise[at] == precise)
             if wanted := [(at, each) for at in alike for each in requisites(model, model.queries[at])]:
                 derived = asking(model, [(model.queries[at], each) for at, each in wanted])
                 asked = dict(enumerate(wanted, len(model.queries)))
                 approach = Approach(tuple(asked), precise=precise)
-                for theorem in unreachable(self.problem._replace(model=derived), approach, deadline):
+                for theorem in unreachable(problem._replace(model=derived), approach, deadline):
                     at, requisite = asked[theorem.query]
                     yield at, emptiness(model.queries[at], at, requisite.failure)
 

@@ -86,7 +86,7 @@ class _FollowUps:
         self.heard.add(key)
         index, answer = event.number - 1, event.answer
         if isinstance(answer, Proved) and not answer.proof.examined:
-            self.proofs += [(index, each) for each in requisites(self.problem.model, event.query)]
+            self.proofs += [(index, each) for each in requisites(self.problem.seen_by(event.query).model, event.query)]
         elif isinstance(answer, Attacked) and self.problem.added:
             self.written = self.written or as_written(self.problem)
             try:
@@ -96,11 +96,12 @@ class _FollowUps:
 
     def attend(self, seconds: float) -> None:
         if self.proofs and not self.examining:
-            model = self.problem.model
-            derived = asking(model, [(model.queries[index], each) for index, each in self.proofs])
+            problem, indices = self.problem.parted(index for index, _ in self.proofs)[0]
+            model, taken = problem.model, [each for each in self.proofs if each[0] in indices]
+            derived = asking(model, [(model.queries[index], each) for index, each in taken])
             asked = range(len(model.queries), len(derived.queries))
-            self.examining = self._started(self.problem._replace(model=derived), asked, FOR_EMPTINESS), self.proofs
-            self.proofs = []
+            self.examining = self._started(problem._replace(model=derived), asked, FOR_EMPTINESS), taken
+            self.proofs = [each for each in self.proofs if each[0] not in indices]
         if self.attacks and self.written and not self.rereading:
             self.rereading, self.attacks = self._started(self.written, self.attacks, FOR_LAWS), []
         if self.examining:

@@ -22,7 +22,7 @@ _ACTIONS = {
     "attacker": ("deduce",),
     "event": ("event",),
     "table": ("insert",),
-    "mess": ("send", "receive", "pass"),
+    "mess": ("send", "receive", "pass", "deduce"),
     "predicate": (),
 }
 _UNUSED_NAMES = 1_000_000  # far above the index of any name in a recipe

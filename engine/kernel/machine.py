@@ -178,9 +178,10 @@ class Machine:
         self.steps.append(Step(action, action.partners[0], waiting[0][0], self.phase))
 
     def _deduce(self, action: Action) -> None:
-        if len(action.recipes) != 1:
-            raise Rejected("a deduction has one recipe")
-        self.steps.append(Step(action, (), None, self.phase, message=self.computed(action.recipes[0])))
+        if len(action.recipes) not in ((1,) if self.model.passive else (1, 2)):
+            raise Rejected("a deduction has one recipe, or two if an active attacker sends the result")
+        *channels, message = map(self.computed, action.recipes)
+        self.steps.append(Step(action, (), None, self.phase, next(iter(channels), None), message))
 
     # What the actions share
 

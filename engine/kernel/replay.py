@@ -52,7 +52,7 @@ def replay(problem: Problem, query: Query, schedule: Schedule) -> Attack:
     try:
         if not isinstance(query.claim, Correspondence):
             return _distinguishing(problem, query, schedule)
-        machine = executed(Machine(problem), schedule)
+        machine = executed(Machine(problem.seen_by(query)), schedule)
         violation = Judge(machine).violation(query.claim)
     except Undecided as refusal:
         raise Rejected(str(refusal)) from None

@@ -31,7 +31,7 @@ class Action(NamedTuple):
     choose   `thread` takes option `number` of an ambiguous match, or the `values` of a `suchthat`
     phase    phase `number` begins
     sync     `partners` cross their barrier
-    deduce   the attacker computes recipes[0]
+    deduce   the attacker computes recipes[-1]; with recipes = (channel, message), it sends that to itself
     side     of two worlds, the run is in world `number`; `values` has the strong secrets of each
     test     the attacker compares its two recipes
     """

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from elench.engine.language.model.disclosure import model_for
 from elench.engine.language.model.model import Model
+from elench.engine.language.model.query import Query
 from elench.engine.language.weak_xor import WeakXor, undoers, weak_xors, xor_laws
 from elench.engine.source import InputError, Notice
 from elench.engine.terms.recognise import Reading, recognise
@@ -33,6 +35,18 @@ class Problem(NamedTuple):
     added: tuple[Equation, ...] = ()
     failing_if: str | None = None
     definite: bool = False
+
+    def seen_by(self, query: Query) -> Problem:
+        """The problem of which one of its queries speaks. That is another only with `public_vars`."""
+        model = model_for(self.model, query)
+        return self if model is self.model else self._replace(model=model)
+
+    def parted(self, queries: Iterable[int]) -> list[tuple[Problem, tuple[int, ...]]]:
+        """The queries with these numbers, by the problem of which they speak."""
+        parts: dict[Model, list[int]] = {}
+        for at in queries:
+            parts.setdefault(model_for(self.model, self.model.queries[at]), []).append(at)
+        return [(self.seen_by(self.model.queries[own[0]]), tuple(own)) for own in parts.values()]
 
 
 def prepare(model: Model, true_xor: bool = True, xor: Sequence[str] = ()) -> Problem:
@@ -65,7 +79,8 @@ def prepare(model: Model, true_xor: bool = True, xor: Sequence[str] = ()) -> Pro
 
 def as_written(problem: Problem) -> Problem:
     """The same symbols, process and queries, without the laws that were added."""
-    model = replace(problem.model, equations=tuple(e for e in problem.model.equations if e not in problem.added))
+    own = problem.model.undisclosed or problem.model
+    model = replace(own, equations=tuple(each for each in own.equations if each not in problem.added))
     theory, readings = recognise(model.equations, model.typed)
     return problem._replace(model=model, theory=theory, readings=tuple(readings), true_xor=(), notices=(), added=())
 

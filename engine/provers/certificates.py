@@ -11,6 +11,7 @@ from elench.engine.kernel.proofs import certificate as saturation
 from elench.engine.kernel.proofs import conditions, finite
 from elench.engine.kernel.proofs.theorem import Theorem
 from elench.engine.kernel.schedule import Rejected
+from elench.engine.language.model.model import Model
 from elench.engine.language.problem import Problem
 
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ class Certificates:
 
     def __init__(self, problem: Problem) -> None:
         self.problem, self._checker = problem, saturation.Checker(problem)
+        self._others: dict[Model, Certificates] = {}  # for the queries with `public_vars`
 
     @cached_property
     def _restorer(self) -> Restorer:
@@ -41,6 +43,9 @@ class Certificates:
 
         Raises `Rejected` if the certificate does not hold, and `Undecided` if the kernel has no rule for it.
         """
+        own = self.problem.seen_by(self.problem.model.queries[query])
+        if own is not self.problem:
+            return self._others.setdefault(own.model, Certificates(own)).theorem(query, certificate)
         kind = field(certificate, "kind", str)
         try:
             if kind == finite_model.KIND:

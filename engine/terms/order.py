@@ -8,7 +8,9 @@ from typing import TypeAlias
 from elench.engine.terms.term import App, Symbol, Term, Var, variables
 
 SortKey: TypeAlias = tuple[str, str, int, "tuple[SortKey, ...]"]
-Precedence: TypeAlias = frozenset[tuple[Symbol, Symbol]]
+Precedence: TypeAlias = frozenset[
+    tuple[Symbol, Symbol | int]
+]  # a symbol is above another, or compares this argument first
 
 
 class StructuralOrder:
@@ -46,15 +48,23 @@ def decreasing(larger: Term, smaller: Term, precedence: Precedence) -> Precedenc
 
 def _dominating(larger: App, smaller: App, precedence: Precedence) -> Precedence | None:
     if larger.head is smaller.head:
-        differing = [(left, right) for left, right in zip(larger.args, smaller.args, strict=False) if left is not right]
-        found = decreasing(*differing[0], precedence) if differing else None
+        chosen = [low for high, low in precedence if high is larger.head and isinstance(low, int)]
+        attempts = (_in_turn(larger, smaller, first, precedence) for first in chosen or range(len(larger.args)))
+        found = next((each for each in attempts if each is not None), None)
     elif (smaller.head, larger.head) in precedence:
         return None
     else:
         above = {high for high, low in precedence if low is larger.head} | {larger.head}
-        below = {low for high, low in precedence if high is smaller.head} | {smaller.head}
+        below = {low for high, low in precedence if high is smaller.head and isinstance(low, Symbol)} | {smaller.head}
         found = precedence | {(high, low) for high in above for low in below}
     for arg in smaller.args:
         if found is not None:
             found = decreasing(larger, arg, found)
     return found
+
+
+def _in_turn(larger: App, smaller: App, first: int, precedence: Precedence) -> Precedence | None:
+    """Compare the arguments from this one on, and then those before it."""
+    pairs = list(zip(larger.args, smaller.args, strict=False))
+    differing = [(left, right) for left, right in pairs[first:] + pairs[:first] if left is not right]
+    return decreasing(*differing[0], precedence | {(larger.head, first)}) if differing else None

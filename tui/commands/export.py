@@ -57,6 +57,9 @@ def run(arguments: Namespace, console: Console) -> Status:
 def _exported(form: str, problem: Problem, queries: tuple[int, ...], sessions: int | None) -> str:
     if form in ("pv", "tagged"):
         return reprinted(problem.model.sources, step_tags(problem.model) if form == "tagged" else None)
+    (problem, _), *others = problem.parted(queries) or [(problem, queries)]
+    if others:
+        raise InputError("the queries have different public_vars", hint="export one at a time, with --query")
     export = importlib.import_module(f"elench.engine.provers.{_EXPORTERS[form]}.export").export
     text: str = export(problem, queries) if form == "tptp" else export(problem, queries, sessions)
     return text

@@ -162,6 +162,8 @@ def _reactions(
 def _label(entry: Entry, naming: Naming) -> str:
     step = entry.step
     assert step.action
+    if step.message and step.channel and entry.kind == "deduce":
+        return f"sends {naming.text(step.message)} to itself on {naming.text(step.channel)}"
     if step.message:
         verb = {"event": "event ", "insert": "insert ", "get": "get ", "deduce": "knows "}.get(entry.kind, "")
         return verb + naming.text(step.message, expand=naming.is_ours(step.message))

@@ -192,8 +192,8 @@ class Answering(Applying):
         if isinstance(formula, Comparison) and formula.left.type == TIME:
             return self._is_ordered(formula, witness)
         part = formula.fact if isinstance(formula, Nested) else formula
-        if not witness.values.keys() >= set(variables(terms_of([part]))):
-            return False
+        if unvalued := [each for each in variables(terms_of([part])) if each not in witness.values]:
+            return isinstance(part, Comparison) and part.operator == "<>" and self._are_apart(part, unvalued, witness)
         stated = as_fact(normal(self.stated(part, witness.values)))
         if isinstance(part, Comparison) or part not in witness.found:
             return isinstance(part, Comparison) and self.invariant.constraints.entails(clause.constraints, stated)
@@ -210,6 +210,15 @@ class Answering(Applying):
         if premise not in witness.counted or not (is_one or not (by or part.at)):
             return False
         return self._holds(formula.conclusion, witness, no_later_than(witness.counted.index(premise)))
+
+    def _are_apart(self, differ: Comparison, unvalued: list[Var], witness: _Witness) -> bool:
+        """A variable with no value stands for a name that occurs nowhere, and no equation puts that on the other side."""
+        sides = [substitute(each, witness.values) for each in (differ.left, differ.right)]
+        return any(
+            name not in variables([other]) and self.invariant.constraints.is_part(name, one)
+            for name in unvalued
+            for one, other in (sides, sides[::-1])
+        )
 
     def _is_ordered(self, comparison: Comparison, witness: _Witness) -> bool:
         operator, first, second = (

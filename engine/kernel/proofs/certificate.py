@@ -89,9 +89,8 @@ class Reader:
             place[0] if len(place) == 1 else tuple(self.nodes[at] for at in place) for place, _ in written["partners"]
         )
         partners = dict(zip(places, (order for _, order in written["partners"]), strict=True))
-        return Setting(
-            raised, recorded, counted, precise, relayed, truthful, frozenset(), partners, frozenset(written["joined"])
-        )
+        joined, alike = frozenset(written["joined"]), bool(written["alike"])
+        return Setting(raised, recorded, counted, precise, relayed, truthful, frozenset(), partners, joined, alike)
 
 
 def _type(stored: object) -> str | None:

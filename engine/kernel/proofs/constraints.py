@@ -64,16 +64,16 @@ class Constraints:
             yield Given({}, (DIFFER(bundled([left]), bundled([right])),) if fact.head is EQUAL else ())
 
     def _entails(self, facts: tuple[App, ...], fact: App) -> bool:
-        if fact in facts or (fact.head is SUBTERM and self._is_part(*fact.args)):
+        if fact in facts or (fact.head is SUBTERM and self.is_part(*fact.args)):
             return True
         return all(self._refuted_in(facts, case) for case in self.negations(fact))
 
-    def _is_part(self, part: Term, whole: Term) -> bool:
+    def is_part(self, part: Term, whole: Term) -> bool:
         is_free = (
             isinstance(whole, App) and whole.head.kind is Kind.CONSTRUCTOR and whole.head not in self.theory.interpreted
         )
         return part is whole or (
-            is_free and isinstance(whole, App) and any(self._is_part(part, arg) for arg in whole.args)
+            is_free and isinstance(whole, App) and any(self.is_part(part, arg) for arg in whole.args)
         )
 
     def _refuted_in(self, facts: tuple[App, ...], case: Given) -> bool:

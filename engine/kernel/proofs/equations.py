@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import cache
 
-from elench.engine.kernel.proofs.facts import bundled, match
+from elench.engine.kernel.proofs.facts import arguments, as_fact, bundled, match
 from elench.engine.kernel.proofs.unification import Given, Unification
 from elench.engine.language.problem import Problem
 from elench.engine.terms.normal_forms import Undecided
@@ -18,7 +18,7 @@ from elench.engine.terms.term import EQUAL, App, Substitution, Symbol, Term, Var
 from elench.engine.terms.theory import Theory
 from elench.engine.terms.unify import Pair, resolved
 
-DEEPEST = 5  # rules that each rewrite the result of the one before
+MOST_CASES = 200  # of one symbol
 MOST_VARIANTS = 20_000
 
 
@@ -28,6 +28,7 @@ class Equations:
     def __init__(self, problem: Problem) -> None:
         self.theory = theory = problem.theory
         self.is_reducible = cache(self._is_reducible)
+        self._cases: dict[tuple[Symbol, bool], list[App]] = {}
         rewritten = frozenset([*theory.rules, *theory.permutations])
         opaque = {*theory.homomorphisms, *theory.unclosed, *rewritten.intersection([*theory.sums, *theory.associative])}
         if theory.doubtful or theory.collapsing:
@@ -45,17 +46,49 @@ class Equations:
                 Unification(self.sums, self.opaque),
                 Unification(self.sums, self.opaque | rewritten),
             )
-            if not (endless := set(filter(self._is_endless, self.rewritten))):
+            self.is_reducible.cache_clear()
+            if not (endless := self._tabled(False) or self._tabled(True)):
                 break
-            opaque |= endless
-        self.is_reducible.cache_clear()
+            opaque.add(endless)
 
-    def _is_endless(self, head: Symbol) -> bool:
-        try:
-            self.variants([head.of(tuple(Var("x") for _ in range(head.arity)))], Given({}))
-        except Undecided:
-            return True
-        return False
+    def _tabled(self, rewriting: bool) -> Symbol | None:
+        """Find the cases of each symbol, as a least fixed point. Returns a symbol that has too many, if there is one.
+
+        A case bundles a term, what it becomes, and the equations that were put off.
+        """
+        heads = [
+            each for each in dict.fromkeys([*self.theory.permutations, *self.theory.rules]) if each in self.rewritten
+        ]
+        self._cases |= {(head, rewriting): [] if not rewriting else [*self._cases[head, False]] for head in heads}
+        is_growing = True
+        while is_growing:
+            is_growing = False
+            for head in heads:
+                known = self._cases[head, rewriting]
+                try:
+                    for given, term, result in self._steps(head, rewriting):
+                        case = as_fact(resolved(bundled([term, result, *given.assumed]), given.bindings))
+                        is_idle = case.args[0] is case.args[1]
+                        is_idle |= rewriting and any(map(self.is_reducible, (*arguments(case.args[0]), case.args[1])))
+                        if not is_idle and not any(match(each, case, {}) for each in known):
+                            known.append(as_fact(substitute(case, self.renaming([case]))))
+                            is_growing = True
+                        if len(known) > MOST_CASES or case.size > MOST_CASES**2:
+                            return head
+                except Undecided:
+                    return head
+        return None
+
+    def _steps(self, head: Symbol, rewriting: bool) -> Iterator[tuple[Given, Term, Term]]:
+        """One step at the root, after permutations of its left side, and then the cases so far of its right side."""
+        for rule in (self.theory.rules if rewriting else self.theory.permutations).get(head, []):
+            left, right = arguments(substitute(bundled(rule), self.renaming(rule)))
+            if rewriting:
+                for varied, (redex,) in self.variants([left], Given({}), (), False):
+                    yield from [(case, redex, sides[0]) for case, sides in self.variants([right], varied)]
+            else:
+                for case, args in self.variants([*arguments(left), *arguments(right)], Given({}), (), False):
+                    yield case, head.of(tuple(args[: head.arity])), head.of(tuple(args[head.arity :]))
 
     def fresh(self, name: str, type: str | None = None) -> Var:
         return Var(name, type if self.theory.typed else None)
@@ -81,13 +114,13 @@ class Equations:
             yield from cases
 
     def variants(
-        self, terms: Sequence[Term], given: Given, rigid: Container[Term] = (), depth: int = 0, rewriting: bool = True
+        self, terms: Sequence[Term], given: Given, rigid: Container[Term] = (), rewriting: bool = True
     ) -> list[tuple[Given, list[Term]]]:
         """Each variant of the terms, whose variables stand for normal forms. Without `rewriting`, they only permute."""
         parts = [part for part in subterms(terms) if isinstance(part, App) and part.head in self.rewritten]
         cases: list[tuple[Given, dict[Term, Term]]] = [(given, {})]
         for part in sorted(parts, key=lambda part: part.size):
-            if len(cases) > MOST_VARIANTS or depth > DEEPEST:
+            if len(cases) > MOST_VARIANTS:
                 raise Undecided("a clause has too many variants under the equations")
             cases = [
                 (after, values | {part: result})
@@ -95,36 +128,21 @@ class Equations:
                 for plain in [
                     part.head.of(tuple(resolved(replaced(arg, values), before.bindings) for arg in part.args))
                 ]
-                for after, result in self._applied(plain, before, rigid, depth, rewriting)
+                for after, result in self._applied(plain, before, rigid, rewriting)
                 if not (rewriting and self.is_reducible(resolved(result, after.bindings)))
             ]
         return [(case, [replaced(term, values) for term in terms]) for case, values in cases]
 
     def _applied(
-        self, plain: App, given: Given, rigid: Container[Term], depth: int, rewriting: bool
+        self, plain: App, given: Given, rigid: Container[Term], rewriting: bool
     ) -> Iterator[tuple[Given, Term]]:
         yield given, self.theory.normal(plain) if plain.ground and rewriting else plain
-        permutations = self.theory.permutations.get(plain.head, [])
-        for rule in (
-            () if plain.ground and rewriting else permutations + self.theory.rules.get(plain.head, []) * rewriting
-        ):
-            # A rewrite rule's left side may first be permuted, and a permutation's never is.
-            if (rule in permutations or not permutations) and any(map(self._clash, rule.left.args, plain.args)):
-                continue
-            names = self.renaming(rule)
-            left, right = [substitute(side, names) for side in rule]
-            assert isinstance(left, App)
-            if rule in permutations:
-                assert isinstance(right, App)
-                for varied, args in self.variants([*left.args, *right.args], given, rigid, depth + 1, False):
-                    for case in self.exact.solve(zip(args, plain.args, strict=False), varied, rigid):
-                        result = plain.head.of(tuple(args[len(left.args) :]))
-                        if resolved(result, case.bindings) is not resolved(plain, case.bindings):
-                            yield case, result
-                continue
-            for varied, (redex,) in self.variants([left], given, rigid, depth, False):
-                for matched in self.exact.solve([(redex, plain)], varied, rigid):
-                    yield from [(case, sides[0]) for case, sides in self.variants([right], matched, rigid, depth + 1)]
+        for known in [] if plain.ground and rewriting else [*self._cases[plain.head, rewriting]]:
+            if not any(map(self._clash, arguments(known.args[0]), plain.args)):
+                term, result, *assumed = arguments(substitute(known, self.renaming([known])))
+                for case in self.exact.solve([(term, plain)], given.assuming(*map(as_fact, assumed)), rigid):
+                    if resolved(result, case.bindings) is not resolved(plain, case.bindings):
+                        yield case, result
 
     def _clash(self, one: Term, other: Term) -> bool:
         heads = {

@@ -85,7 +85,7 @@ class Applying(Proving):
         if part.kind in ("event", "predicate"):
             occurrence = Var("occurrence") if as_fact(first).head in self.invariant.setting.counted else SOMEWHERE
             return HAPPENED(first, occurrence) if part.kind == "event" else as_fact(first)
-        phase = part.phase if part.kind == "mess" else max(each for each in self.invariant.phases if each <= part.phase)
+        phase = part.phase if "mess" in part.kind else max(each for each in self.invariant.phases if each <= part.phase)
         return relation(part.kind, phase)(first, *others)
 
     def read(self, premise: App, wanted: App) -> App:

@@ -15,11 +15,24 @@ from typing import NamedTuple
 from elench.engine.kernel.evaluate import FAILED
 from elench.engine.kernel.proofs.constraints import Constraints
 from elench.engine.kernel.proofs.evaluation import SILENT, Evaluation, Scope, Thread
-from elench.engine.kernel.proofs.facts import BAD, RECEIVED, SECRET, Instantiation, bundled, occurrence_symbol, relation
+from elench.engine.kernel.proofs.facts import (
+    BAD,
+    HAPPENED,
+    RAISED,
+    RECEIVED,
+    SECRET,
+    SOMEWHERE,
+    Instantiation,
+    bundled,
+    occurrence_symbol,
+    relation,
+)
 from elench.engine.kernel.proofs.translation import Rule, Setting, is_open
 from elench.engine.kernel.proofs.unification import Given
 from elench.engine.kernel.schedule import Rejected, own_name
 from elench.engine.language.model import process as pi
+from elench.engine.language.model.model import Model
+from elench.engine.language.model.pairs import paired_event
 from elench.engine.language.model.sides import Sides, diff_patterns, parts_of, tests_other_row
 from elench.engine.terms.normal_forms import Undecided
 from elench.engine.terms.term import SESSION, App, Term, Var, substitute, variables
@@ -34,16 +47,21 @@ class _Path(NamedTuple):
 
 
 @cache
-def _is_idle(node: pi.Process) -> bool:
+def _is_idle(node: pi.Process, alike: bool) -> bool:
     is_visible = isinstance(node, pi.Input | pi.Output | pi.Insert | pi.Get | pi.Sync | pi.SuchThat)
-    return not is_visible and all(map(_is_idle, pi.continuations(node)))
+    is_visible |= alike and isinstance(node, pi.Event)
+    return not is_visible and all(_is_idle(each, alike) for each in pi.continuations(node))
 
 
-def _branches(thread: Thread) -> list[Thread]:
+def _branches(thread: Thread, alike: bool) -> list[Thread]:
     if not isinstance(thread.node, pi.Parallel):
-        return [] if _is_idle(thread.node) else [thread]
+        return [] if _is_idle(thread.node, alike) else [thread]
     children = (thread._replace(node=each, turns=(*thread.turns, at)) for at, each in enumerate(thread.node.branches))
-    return [leaf for child in children for leaf in _branches(child)]
+    return [leaf for child in children for leaf in _branches(child, alike)]
+
+
+def _label(node: pi.Process) -> object:
+    return type(node), node.event.head if isinstance(node, pi.Event) else getattr(node, "number", 0)
 
 
 def _nesting(node: pi.Process) -> int:
@@ -55,14 +73,16 @@ def _nesting(node: pi.Process) -> int:
 
 
 class Lockstep:
-    def __init__(self, constraints: Constraints, sides: Sides, setting: Setting, passive: bool) -> None:
+    def __init__(self, constraints: Constraints, sides: Sides, setting: Setting, model: Model) -> None:
         self.constraints, self.equations, self.sides, self.setting, self.passive = (
             constraints,
             constraints.equations,
             sides,
             setting,
-            passive,
+            model.passive,
         )
+        # What is assumed of a biprocess is not assumed of two runs that have taken different branches.
+        self.is_strict = setting.alike and bool(model.axioms or model.restrictions)
         self.worlds = Evaluation(self.equations, 0), Evaluation(self.equations, 1)
         self.is_joint = bool(diff_patterns(sides.processes))  # the sides are then no processes, so none is rearranged
         for part in parts_of(sides.processes):
@@ -105,10 +125,10 @@ class Lockstep:
 
     def _advanced(self, side: int, thread: Thread, given: Given) -> Iterator[tuple[Given, Thread, tuple[Term, ...]]]:
         """The thread at its next visible node, with the values that it has evaluated there."""
-        node, world = thread.node, self.worlds[side]
-        if _is_idle(node):
+        node, world, alike = thread.node, self.worlds[side], self.setting.alike
+        if _is_idle(node, alike):
             yield given, thread.stopped(), ()
-        elif isinstance(node, pi.Parallel) and len(branches := _branches(thread)) == 1:
+        elif isinstance(node, pi.Parallel) and len(branches := _branches(thread, alike)) == 1:
             yield from self._advanced(side, branches[0], given)
         elif isinstance(node, pi.Let) and diff_patterns(node.pattern):
             for case, value in world.values(node.value, thread.scope, given):
@@ -120,7 +140,7 @@ class Lockstep:
                 yield from self._advanced(side, following, case)
         else:
             for case, values in world.all_values(pi.operands(node), thread.scope, given):
-                if values is not None and isinstance(node, pi.Event):
+                if values is not None and isinstance(node, pi.Event) and not alike:
                     yield from self._advanced(side, thread.onward(thread.scope), case)
                 else:
                     yield case, thread.stopped() if values is None else thread, values or ()
@@ -131,8 +151,8 @@ class Lockstep:
                 one, other, path = left.node, right.node, _Path(left, right, given, start.premises)
                 if isinstance(one, pi.Nil) and isinstance(other, pi.Nil):
                     continue
-                is_alike = type(one) is type(other) and getattr(one, "number", 0) == getattr(other, "number", 0)
-                if not is_alike or (self.is_joint and left.turns != right.turns):
+                is_alike = one is other if self.is_strict else _label(one) == _label(other)
+                if not is_alike or ((self.is_joint or self.setting.alike) and left.turns != right.turns):
                     yield _concluding(path, BAD)
                 elif self.constraints.refuted(tuple(map(Instantiation(given.bindings).fact, given.assumed))):
                     continue
@@ -145,7 +165,7 @@ class Lockstep:
         left, right, given, premises = path
         node, phase = left.node, left.phase
         if isinstance(node, pi.Parallel):
-            lefts, rights = _branches(left), _branches(right)
+            lefts, rights = _branches(left, self.setting.alike), _branches(right, self.setting.alike)
             if len(lefts) != len(rights):
                 yield _concluding(path, BAD)
             else:
@@ -160,6 +180,11 @@ class Lockstep:
                 for each in (left, right)
             ]
             yield _Path(copies[0], copies[1], given, premises)
+        elif isinstance(node, pi.Event):
+            event = paired_event(*ones, *others), SOMEWHERE
+            yield from [_concluding(path, RAISED.of(event))] * (node.event.head in self.setting.raised)
+            premises += (HAPPENED.of(event),) * (node.event.head in self.setting.recorded)
+            yield _Path(left.onward(left.scope), right.onward(right.scope), given, premises)
         elif isinstance(node, pi.Let):
             yield from self._matched(path, ones[0], others[0])
         elif isinstance(node, pi.Input | pi.Get):

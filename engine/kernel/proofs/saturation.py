@@ -20,11 +20,13 @@ from elench.engine.kernel.proofs.lockstep import Lockstep
 from elench.engine.kernel.proofs.obligations import Guide
 from elench.engine.kernel.proofs.theorem import SEAL, Theorem
 from elench.engine.kernel.proofs.translation import Rule, Translation
+from elench.engine.language.model.pairs import assumed_of_pairs, is_biprocess
 from elench.engine.language.model.query import (
     NEVER,
     Correspondence,
     Equivalence,
     Fact,
+    Paired,
     WeakSecrecy,
     leaves,
 )
@@ -48,24 +50,25 @@ class Check:
         )
         self._is_covered, self._answered, self._empty = False, set[int](), set[int]()
         require(all(each.problem is self.problem for each in lemmas), "a lemma is about another model")
-        given = (
-            ()
-            if invariant.is_paired
-            else (*model.axioms, *model.restrictions, *(model.queries[each.query] for each in lemmas))
-        )
+        given = (*model.axioms, *model.restrictions, *(model.queries[each.query] for each in lemmas))
         used = {each: each.claim for each in given if isinstance(each.claim, Correspondence)}
+        if invariant.is_paired:
+            used = assumed_of_pairs(model, invariant.claim) if invariant.setting.alike else {}
         self.lemmas = Lemmas([*used.values()], [*map(self._correspondence, inductive)])
         self.rests_on = tuple(f"{each.kind} on line {each.position.line}: {each.text}" for each in used)
         if model.restrictions and invariant.is_paired and not invariant.guessing:
-            is_biprocess = isinstance(invariant.claim, Equivalence) and not invariant.claim.other
-            require(is_biprocess, "a restriction might rule out a run in one world and not in the other")
-            self.rests_on = (RESTRICTED,)
+            is_one = isinstance(invariant.claim, Equivalence) and not invariant.claim.other
+            require(is_one, "a restriction might rule out a run in one world and not in the other")
+            self.rests_on += (RESTRICTED,)
         self._require_relaying(NOTHING)
 
     def _correspondence(self, query: int) -> Correspondence:
         claim = self.problem.model.queries[query].claim
+        if isinstance(claim, Paired) and self.invariant.setting.alike and is_biprocess(self.invariant.claim):
+            return claim.claim
         require(not self.invariant.is_paired, "the invariant was made for two worlds")
         assert isinstance(claim, Correspondence)
+        require(claim.public == self.problem.model.public, "the query is about a process with other public variables")
         return claim
 
     def _require_relaying(self, claim: Correspondence) -> None:
@@ -91,9 +94,7 @@ class Check:
         if worlds == 1:
             yield from Translation(equations, problem.model.process, invariant.setting).rules()
         else:
-            yield from Lockstep(
-                invariant.constraints, invariant.sides, invariant.setting, problem.model.passive
-            ).rules()
+            yield from Lockstep(invariant.constraints, invariant.sides, invariant.setting, problem.model).rules()
 
     def _obligations(self) -> Iterator[Clause]:
         invariant = self.invariant
@@ -119,9 +120,8 @@ class Check:
         """Prove a query, and the inductive ones. With `empty`, also that this requisite of the query fails."""
         require(self._is_covered, "the invariant has not been checked")
         is_compared = self.invariant.is_paired and self.problem.model.queries[query].claim is self.invariant.claim
-        for at in (
-            each for each in dict.fromkeys((*self.inductive, query)) if each not in self._answered and not is_compared
-        ):
+        asked = dict.fromkeys(self.inductive if is_compared else (*self.inductive, query))
+        for at in (each for each in asked if each not in self._answered):
             self._require_relaying(claim := self._correspondence(at))
             answering = Answering(self.invariant, guides(f"query {at}"), self.lemmas, claim)
             yield from answering.cover(answering.goals())

@@ -47,7 +47,8 @@ class Setting(NamedTuple):
     the attacker really knows counts as known. To reach a `probed` node gives `bad`.
 
     In two worlds, `partners` has the thread of the second side for each of the first, at a fork or at a barrier. After
-    a `joined` barrier a thread keeps the past of all the others, and otherwise only its partner's.
+    a `joined` barrier a thread keeps the past of all the others, and otherwise only its partner's. With `alike`, the
+    two sides must also agree on their events and their threads, and only then may a lemma be used.
     """
 
     raised: frozenset[Symbol] = frozenset()
@@ -59,6 +60,7 @@ class Setting(NamedTuple):
     probed: frozenset[pi.Process] = frozenset()
     partners: Mapping[object, list[int]] = {}
     joined: frozenset[int] = frozenset()
+    alike: bool = False
 
 
 def is_open(channel: Term, given: Given, equations: Equations) -> bool:

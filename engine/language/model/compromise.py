@@ -87,7 +87,7 @@ def _twin(symbol: Symbol, mark: str = "compromised") -> Symbol:
 
 
 def _restated(query: Query, twins: dict[Symbol, Symbol]) -> Query:
-    if isinstance(query.claim, Correspondence):
+    if isinstance(query.claim, Correspondence) and not query.claim.public:
         return replace(query, claim=replace(query.claim, conclusion=_in_any_session(query.claim.conclusion, twins)))
     return query if isinstance(query.claim, Unsupported) else replace(query, claim=Unsupported("set keyCompromise"))
 

@@ -66,6 +66,9 @@ class Model:
     notices: tuple[Notice, ...] = ()
     unsupported: tuple[str, ...] = ()  # features that stand in the way of every query
     declared_at: Mapping[Symbol, Position] = field(default_factory=dict)
+    scoped: tuple[Query, ...] = ()  # the axioms and restrictions `for { public_vars ... }`
+    public: frozenset[Var] = frozenset()  # the variables that the process discloses, unlike that of `undisclosed`
+    undisclosed: Model | None = None
 
     @property
     def always_overhears(self) -> bool:

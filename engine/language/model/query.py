@@ -22,10 +22,10 @@ class Fact:
 
     The arguments are `(M,)` for attacker, `(channel, M)` for mess, and for the other three the application of the
     event, table or predicate. `phase` is resolved: it is the last phase where the source gives none. `at` is the
-    variable after `@`.
+    variable after `@`. A kind that ends in 2 is about two worlds, and has each argument twice.
     """
 
-    kind: Literal["attacker", "mess", "event", "table", "predicate"]
+    kind: Literal["attacker", "mess", "event", "table", "predicate", "attacker2", "mess2", "table2"]
     args: tuple[Term, ...]
     phase: int = 0
     injective: bool = False
@@ -66,9 +66,12 @@ ALWAYS = AllOf(())
 
 @dataclass(eq=False, slots=True)
 class Correspondence:
+    """With `public` variables, it speaks of the process that shows the attacker their values."""
+
     premises: tuple[Fact, ...]
     conditions: tuple[Comparison, ...]  # the comparisons among the premises
     conclusion: Formula
+    public: frozenset[Var] = frozenset()
 
 
 @dataclass(eq=False, slots=True)
@@ -112,6 +115,13 @@ class Unsupported:
     feature: str
 
 
+@dataclass(eq=False, slots=True)
+class Paired(Unsupported):
+    """A lemma about a biprocess. Only a proof of its equivalence takes it up, as a `claim` about two worlds."""
+
+    claim: Correspondence
+
+
 Claim: TypeAlias = Correspondence | Equivalence | StrongSecrecy | WeakSecrecy | RealOrRandom | Unsupported
 QueryKind: TypeAlias = Literal[
     "secrecy",
@@ -145,6 +155,10 @@ class Query:
     group: int = 0
     options: frozenset[str] = frozenset()
     breach: str = ""
+
+
+def public_of(claim: Claim) -> frozenset[Var]:
+    return claim.public if isinstance(claim, Correspondence) else frozenset()
 
 
 def leaves(formula: Formula) -> Iterator[Fact | Comparison]:

@@ -63,7 +63,10 @@ def shown_empty(model: Model, index: int) -> Notice:
 
 
 def asking(model: Model, wanted: Sequence[tuple[Query, Requisite]]) -> Model:
-    """The model with one more query for each requisite, which is proved just if that requisite fails."""
+    """The model with one more query for each requisite, which is proved just if that requisite fails.
+
+    The queries must be those that speak of this very model.
+    """
     marks: dict[pi.Process, list[Symbol]] = {}
     queries, symbols = list(model.queries), list(model.symbols)
     for query, requisite in wanted:
@@ -73,7 +76,7 @@ def asking(model: Model, wanted: Sequence[tuple[Query, Requisite]]) -> Model:
             facts = (Fact("event", (mark(),), model.last_phase),)
             for place in requisite.places:
                 marks.setdefault(place, []).append(mark)
-        claim, options = Correspondence(facts, (), NEVER), frozenset([_ASKS_A_REQUISITE])
+        claim, options = Correspondence(facts, (), NEVER, model.public), frozenset([_ASKS_A_REQUISITE])
         queries.append(Query(query.text, "reachability", claim, query.position, -1, options, requisite.failure))
 
     @cache

@@ -51,11 +51,12 @@ def sides_of(model: Model, claim: Claim) -> Sides:
         process = rewritten(process, lambda part: stand_ins.get(part.head, part) if type(part) is pi.Apply else part)
         return Sides((process, process), secrets)
     if isinstance(claim, RealOrRandom):
-        process = _with_tests(process, claim)
+        process = with_tests(process, claim)
     return Sides((process, claim.other if isinstance(claim, Equivalence) and claim.other else process))
 
 
-def _with_tests(process: pi.Process, claim: RealOrRandom) -> pi.Process:
+def with_tests(process: pi.Process, claim: RealOrRandom) -> pi.Process:
+    """The process that also sends each value of the public variables, and of the tested ones or a fresh name."""
     made: list[Symbol] = []
 
     def offered(part: Any) -> Any:

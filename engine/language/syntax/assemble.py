@@ -11,7 +11,8 @@ from collections.abc import Sequence
 from elench.engine.language.model import process as pi
 from elench.engine.language.model.compromise import with_compromise
 from elench.engine.language.model.model import Model
-from elench.engine.language.model.query import Equivalence, Query, Unsupported
+from elench.engine.language.model.pairs import paired
+from elench.engine.language.model.query import Equivalence, Paired, Query, Unsupported, leaves, public_of
 from elench.engine.language.model.sides import never_bound
 from elench.engine.language.syntax import tree
 from elench.engine.language.syntax.declarations import Declarations
@@ -67,7 +68,8 @@ def assemble(sources: Sequence[Source], files: Sequence[tree.File]) -> Model:
         if isinstance(declaration, tree.Hint):
             hints.add(declaration, scope)
 
-    queries = tuple(each for each in statements if each.kind not in ("axiom", "restriction"))
+    assumed = [each for each in statements if each.kind in ("axiom", "restriction")]
+    queries = tuple(each for each in statements if each not in assumed)
     if shared.unsupported:
         for each in queries:
             each.claim = Unsupported(shared.unsupported[0])
@@ -80,8 +82,9 @@ def assemble(sources: Sequence[Source], files: Sequence[tree.File]) -> Model:
         equations=equations,
         process=process,
         queries=queries,
-        axioms=tuple(each for each in statements if each.kind == "axiom"),
-        restrictions=tuple(each for each in statements if each.kind == "restriction"),
+        axioms=tuple(each for each in assumed if each.kind == "axiom" and not public_of(each.claim)),
+        restrictions=tuple(each for each in assumed if each.kind == "restriction" and not public_of(each.claim)),
+        scoped=tuple(each for each in assumed if public_of(each.claim)),
         predicate_clauses=tuple(declared.clauses),
         blocking_predicates=frozenset(declared.blocking),
         secrecy_assumptions=tuple(hints.assumptions),
@@ -96,6 +99,17 @@ def assemble(sources: Sequence[Source], files: Sequence[tree.File]) -> Model:
         declared_at=shared.symbols,
     )
     return with_compromise(model)
+
+
+def _of_a_biprocess(lemma: Query) -> Unsupported:
+    claim, feature = paired(lemma), "a lemma about a biprocess"
+    if (
+        claim is None
+        or public_of(lemma.claim)
+        or any(getattr(each, "at", None) for each in (*claim.premises, *leaves(claim.conclusion)))
+    ):
+        return Unsupported(f"{feature} with times or predicates, or that concludes more than events and comparisons")
+    return Paired(feature, claim)
 
 
 def _statements(
@@ -113,6 +127,6 @@ def _statements(
             hint = "a model with choice or equivalence asks only whether its two sides can be told apart"
             raise InputError(f"{declaration.keyword} cannot be used in this model", queries[0].position, hint)
         for each in queries if two_sided and declaration.keyword == "lemma" else ():
-            each.claim = Unsupported("a lemma about a biprocess")
+            each.claim = _of_a_biprocess(each)
         found += queries
     return found

@@ -106,7 +106,8 @@ class QueryChecker:
             return kind, logic.Unsupported("`new n` in a disequality, or in a nested comparison, of a conclusion")
         if part.formula and part.secret:
             return kind, logic.Unsupported("a lemma for a real-or-random query")
-        return kind, logic.Unsupported("public_vars") if public else claim
+        claim.public = frozenset(public)
+        return kind, claim
 
     def _bindings(self, name: tree.Name) -> tuple[Var, ...]:
         if name.text not in self.watch.bindings:

@@ -59,7 +59,7 @@ class Abstraction(NamedTuple):
     whose occurrences are told apart. With `precise`, every input leaves a `received` premise, and an output on a
     private channel waits for a listener, as does a barrier; with `marked`, the inputs marked `[precise]` leave one.
     With `overheard`, a message on a public channel is taken to go through the attacker. That loses no attack, unless
-    one depends on what the attacker does *not* know.
+    one depends on what the attacker does *not* know. With `alike`, two worlds must agree on their events and threads.
     """
 
     goals: frozenset[Symbol] = frozenset()
@@ -68,3 +68,4 @@ class Abstraction(NamedTuple):
     precise: bool = False
     marked: bool = False
     overheard: bool = True
+    alike: bool = False

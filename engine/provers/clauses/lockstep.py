@@ -14,8 +14,19 @@ from itertools import product
 from math import prod
 from typing import NamedTuple
 
-from elench.engine.kernel.proofs.facts import BAD, RECEIVED, SECRET, bundled, occurrence_symbol, relation
+from elench.engine.kernel.proofs.facts import (
+    BAD,
+    HAPPENED,
+    RAISED,
+    RECEIVED,
+    SECRET,
+    SOMEWHERE,
+    bundled,
+    occurrence_symbol,
+    relation,
+)
 from elench.engine.language.model import process as pi
+from elench.engine.language.model.pairs import paired_event
 from elench.engine.language.model.sides import Sides, diff_patterns, parts_of, tests_other_row
 from elench.engine.language.problem import Problem
 from elench.engine.provers.clauses.cautious import complete_solver
@@ -31,7 +42,7 @@ from elench.engine.terms.normal_forms import Undecided
 from elench.engine.terms.term import SESSION, App, Term, Var, variables
 
 _VISIBLE = pi.Input | pi.Output | pi.Insert | pi.Get | pi.Sync | pi.SuchThat
-_SILENT = pi.Role | pi.New | pi.Let | pi.If | pi.Event
+_SILENT = pi.Role | pi.New | pi.Let | pi.If
 _JOINED = 16  # combinations of the ways in which threads come to one barrier
 _SKETCH = 12  # visible nodes by which two branches are matched
 
@@ -139,6 +150,7 @@ class Lockstep:
                     yield case, _Side(state, (value,))
         else:
             is_silent = isinstance(node, _SILENT) or (isinstance(node, pi.Phase) and node.number <= state.phase)
+            is_silent |= isinstance(node, pi.Event) and not self.abstraction.alike
             for case, values in execution.operands(state, given, stopping):
                 if FAILED in values:
                     yield case, _Side(state.stopped())
@@ -152,7 +164,8 @@ class Lockstep:
         """The kinds of the first few visible nodes."""
         if node not in self._sketches:
             below = max(map(self._sketch, pi.continuations(node)), key=len, default=())
-            own = (type(node).__name__,) if isinstance(node, _VISIBLE) or (below and type(node) is pi.Replicate) else ()
+            is_visible = isinstance(node, _VISIBLE) or (self.abstraction.alike and isinstance(node, pi.Event))
+            own = (type(node).__name__,) if is_visible or (below and type(node) is pi.Replicate) else ()
             self._sketches[node] = (*own, *below)[:_SKETCH]
         return self._sketches[node]
 
@@ -172,7 +185,8 @@ class Lockstep:
         values = path.sides[0].values, path.sides[1].values
         if isinstance(one, pi.SuchThat) or isinstance(other, pi.SuchThat):
             raise Undecided("suchthat in a comparison of two processes")
-        is_swapped = self._has_diff_patterns and left.thread != right.thread
+        is_swapped = (self._has_diff_patterns or self.abstraction.alike) and left.thread != right.thread
+        is_swapped |= self.abstraction.alike and bool(self.model.axioms or self.model.restrictions) and one is not other
         if type(one) is not type(other) or _label(one) != _label(other) or is_swapped:
             yield self._mismatch(path)
         elif isinstance(one, pi.Parallel):
@@ -186,12 +200,18 @@ class Lockstep:
         elif isinstance(one, pi.Let):
             yield from self._matched(path, (values[0][0], values[1][0]))
         else:
-            assert isinstance(one, pi.Output | pi.Insert | pi.Phase)
+            assert isinstance(one, pi.Output | pi.Insert | pi.Phase | pi.Event)
             done = path.at(*(self._passed(side, state, path.given) for side, state in enumerate(path.states)))
             if isinstance(one, pi.Output):
                 yield self._clause(done, self._message(path, values[0][1], values[1][1]), one)
             elif isinstance(one, pi.Insert):
                 yield self._clause(done, relation("table2", path.phase)(*values[0], *values[1]), one)
+            elif isinstance(one, pi.Event):
+                event = paired_event(*values[0], *values[1]), SOMEWHERE
+                if one.event.head in self.abstraction.goals:
+                    yield self._clause(done, RAISED.of(event), one)
+                if one.event.head in self.abstraction.recorded:
+                    done = done._replace(premises=(*done.premises, HAPPENED.of(event)))
             yield done
 
     def _passed(self, side: int, state: State, given: Constraints) -> State:
@@ -324,7 +344,7 @@ def _name(node: pi.New, state: State) -> App:
 
 
 def _label(node: pi.Process) -> object:
-    return node.number if isinstance(node, pi.Sync | pi.Phase) else None
+    return node.event.head if isinstance(node, pi.Event) else getattr(node, "number", None)
 
 
 def _nesting(node: pi.Process) -> int:

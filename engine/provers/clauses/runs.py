@@ -81,9 +81,11 @@ class Planner:
                 if origin.kind != "goal":
                     plan.hints.append(origin.computes.head.of(tuple(map(self.message, args))))
                     continue
-                for fact in args:
-                    if isinstance(fact, App) and fact.head in RELATIONS and RELATIONS[fact.head][0] == "attacker":
-                        plan.moves.append(Move((), None, RELATIONS[fact.head][1], (self.message(fact.args[0]),)))
+                for fact in (each for each in args if isinstance(each, App) and each.head in RELATIONS):
+                    name, phase = RELATIONS[fact.head]
+                    if name in ("attacker", "mess"):  # the attacker may send a message to itself
+                        moves_of_its_own = plan.spare if name == "mess" else plan.moves
+                        moves_of_its_own.append(Move((), None, phase, tuple(map(self.message, fact.args))))
         return plan
 
     @staticmethod

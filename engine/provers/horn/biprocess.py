@@ -32,7 +32,7 @@ from elench.engine.terms.term import App, Symbol, Var, substitute, subterms
 
 
 class BiprocessProver(Prover):
-    """The approach names one query. Axioms, restrictions and lemmas are left out, which only derives more."""
+    """The approach names one query, and then its lemmas. Unless the worlds are `alike`, none is used, nor any axiom."""
 
     def __init__(self, problem: Problem, variants: Variants, approach: Approach) -> None:
         if variants.uncompiled:
@@ -58,7 +58,8 @@ class BiprocessProver(Prover):
         single, patterns = self.phases, [self._pattern(fact) for fact in self.secrets]
         if not self.guessed:
             single, patterns = [], [each for pattern in patterns for each in _on_either_side(pattern)]
-        simplifier = PairSimplifier(self.problem, self.variants, single, [], patterns, self.paired)
+        lemmas = list(self._lemmas()) if self.approach.alike else []
+        simplifier = PairSimplifier(self.problem, self.variants, single, lemmas, patterns, self.paired)
         simplifier.unlisted = frozenset(SECRET(each.name) for each in self.sides.secrets if each.among is None)
         simplifier.equated = frozenset(subterms(side for each in self.problem.model.equations for side in each[:2]))
         return simplifier
@@ -88,10 +89,12 @@ class BiprocessProver(Prover):
         for clause in attackers:
             yield self.resolution.initial(clause, basic=_is_basic(clause))
         for clause in () if self.guessed else self.lockstep.clauses():
-            yield self.resolution.initial(clause)
+            yield self._of_process(clause)
 
     def asked(self, query: int) -> Question:
         """The clauses that conclude `bad`. Resolving the premises that selection avoids may yet end such a clause."""
+        if query != self.approach.queries[0]:
+            return super().asked(query)
         question = Question(self.saturation, NOTHING)
         for clause in self.saturation.refuting:
             question.store.push(self.resolution.derived(clause, clause.draft(), {}), ahead=True)

@@ -29,10 +29,11 @@ from elench.engine.kernel.proofs.obligations import Step
 from elench.engine.kernel.proofs.saturation import Check
 from elench.engine.kernel.proofs.translation import Setting
 from elench.engine.kernel.schedule import Rejected
+from elench.engine.language.model.pairs import claim_of
 from elench.engine.provers.horn.biprocess import BiprocessProver
 from elench.engine.provers.horn.core.clause import Horn
 from elench.engine.provers.horn.hints import Guide, Library
-from elench.engine.provers.horn.prover import Prover, claim_of
+from elench.engine.provers.horn.prover import Prover
 from elench.engine.provers.horn.query_hints import QueryGuide
 from elench.engine.provers.horn.question import Question
 from elench.engine.provers.interface import Proof
@@ -154,7 +155,10 @@ class Certifier:
         if isinstance(prover, BiprocessProver):
             relayed &= bool(prover.guessed)
             return setting._replace(
-                relayed=relayed, partners=prover.lockstep.partners, joined=frozenset(prover.lockstep.joined)
+                alike=abstraction.alike,
+                relayed=relayed,
+                partners=prover.lockstep.partners,
+                joined=frozenset(prover.lockstep.joined),
             )
         return setting
 
@@ -194,7 +198,7 @@ class Certifier:
             [*map(self._reader.nodes.index, place)] if isinstance(place, tuple) else [place]
             for place in setting.partners
         )
-        flags = {name: getattr(setting, name) for name in ("precise", "relayed", "truthful")}
+        flags = {name: getattr(setting, name) for name in ("precise", "relayed", "truthful", "alike")}
         return (
             events
             | flags

@@ -24,7 +24,9 @@ from elench.engine.provers.horn.core.clause import Horn
 from elench.engine.provers.horn.lemmas import as_held
 from elench.engine.provers.horn.saturation import Saturation
 from elench.engine.terms.matching import Matcher
-from elench.engine.terms.term import TIME, App, Substitution, Symbol, Term, Var, variables
+from elench.engine.terms.term import TIME, ZERO, App, Substitution, Symbol, Term, Var, offset_of, plus, variables
+
+_ORDER = {"=": 0, "<>": 2}  # in which comparisons give values to the variables that only they have
 
 
 class Way(NamedTuple):
@@ -135,7 +137,10 @@ class Conclusion:
             return
         first = min(
             comparisons,
-            key=lambda each: (each.operator != "=", self._unknown(each.left, way) and self._unknown(each.right, way)),
+            key=lambda each: (
+                _ORDER.get(each.operator, 1),
+                self._unknown(each.left, way) and self._unknown(each.right, way),
+            ),
         )
         rest = tuple(each for each in comparisons if each is not first)
         for found in self._ordered(first, way) if first.left.type == TIME else self._compared(first, way):
@@ -148,10 +153,7 @@ class Conclusion:
     def _compared(self, comparison: Comparison, way: Way) -> Iterator[Way]:
         operator, left, right = comparison.operator, comparison.left, comparison.right
         if self._unknown(left, way) or self._unknown(right, way):
-            pattern, known = (left, right) if self._unknown(left, way) else (right, left)
-            if operator == "=" and not self._unknown(known, way):
-                for values in self._matched((pattern,), (self.theory.instance(known, way.values),), way.values):
-                    yield way._replace(values=values)
+            yield from self._valued(comparison, way)
             return
         closed = Comparison(operator, self.theory.instance(left, way.values), self.theory.instance(right, way.values))
         if operator == "=":
@@ -166,6 +168,24 @@ class Conclusion:
             possible = holds or self.constraining.solve((*known_facts, fact)) is not None
         if possible and operator != "subterm":
             yield way if holds else way._replace(open=(*way.open, closed))
+
+    def _valued(self, comparison: Comparison, way: Way) -> Iterator[Way]:
+        """The ways to meet a comparison by the choice of a variable that has no value yet."""
+        operator, left, right = comparison.operator, comparison.left, comparison.right
+        pattern, known = (left, right) if self._unknown(left, way) else (right, left)
+        if operator == "=" and not self._unknown(known, way):
+            for values in self._matched((pattern,), (self.theory.instance(known, way.values),), way.values):
+                yield way._replace(values=values)
+        elif operator == "<>":  # a name that occurs nowhere will do, unless it is on both sides or may be erased
+            is_part = self.saturation.simplifier.lemmas.is_part
+            for one, other in (left, right), (right, left):
+                names = [each for each in variables([one]) if each not in way.values and each not in variables([other])]
+                if any(is_part(each, one) for each in names):
+                    yield way
+                    return
+        elif operator in ("<", "<=", "is_nat") and isinstance(unknown := offset_of(pattern)[0], Var):
+            least = ZERO() if pattern is left else plus(self.theory.instance(left, way.values), 1)
+            yield from self._compared(comparison, way._replace(values=way.values | {unknown: least}))
 
     def _ordered(self, comparison: Comparison, way: Way) -> Iterator[Way]:
         first, second = way.times.get(comparison.left), way.times.get(comparison.right)

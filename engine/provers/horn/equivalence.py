@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Iterator
 
 from elench.engine.kernel.schedule import Rejected
+from elench.engine.language.model.pairs import assumed_of_pairs, is_biprocess
+from elench.engine.language.model.query import Paired
 from elench.engine.provers.horn.agenda import HEAD_START, Agenda, Steps, collected
 from elench.engine.provers.horn.biprocess import BiprocessProver
 from elench.engine.provers.horn.candidates import derived, walked
@@ -20,6 +22,7 @@ from elench.engine.terms.normal_forms import Undecided
 
 REFUTATIONS = 30  # derivations to try as attacks, for one saturation
 PAIRINGS = 64  # of the threads of the two worlds
+_TIED = "a lemma about a biprocess is proved only together with its equivalence, which was not"
 STAGGER = 1.0  # seconds between two pairings: one is enough, so they are not all run at once
 
 
@@ -37,6 +40,16 @@ class EquivalenceSearch:
         self.agenda.spawn(self._walk(query), (query,), delay, 1 if has_hints else 4 * cost)
         if resolving:
             self.agenda.spawn(self._compare(Approach((query,)), cost), (query,), delay if cost > 1 else 0, cost)
+        if resolving and is_biprocess(self.queries[query].claim):
+            lemmas = tuple(at for at, each in enumerate(self.queries) if isinstance(each.claim, Paired))
+            self._assume(Approach((query,), alike=True), lemmas)
+
+    def _assume(self, approach: Approach, lemmas: tuple[int, ...]) -> None:
+        """Schedule a comparison that uses the axioms and restrictions, and proves these lemmas by the same induction."""
+        query = approach.queries[0]
+        if lemmas or assumed_of_pairs(self.problem.model, self.queries[query].claim):
+            approach = approach._replace(queries=(query, *lemmas), inductive=lemmas)
+            self.agenda.spawn(self._compare(approach, 1), approach.queries)
 
     def _walk(self, query: int) -> Steps:
         for outcome in walked(self.problem, self.queries[query].claim, self.agenda.job.hints):
@@ -45,7 +58,7 @@ class EquivalenceSearch:
             yield None if isinstance(outcome, Rejected) else Run(query, outcome)
 
     def _compare(self, approach: Approach, cost: float) -> Steps:
-        (query,) = approach.queries
+        query, *lemmas = approach.queries
         prover = BiprocessProver(self.problem, self.variants, approach)
 
         def refutations() -> Iterator[Horn | None]:
@@ -62,6 +75,7 @@ class EquivalenceSearch:
                 tried += 1
                 if tried == 1:
                     self._refine(prover, cost)
+                    yield from (GaveUp(at, "unsupported", _TIED) for at in lemmas if self.agenda.is_asked(at))
                 if approach.picks:
                     return  # the first pairing has given the candidates for an attack
                 yield from self._attacks(prover, found[tried - 1], query, tried == 1)
@@ -72,10 +86,28 @@ class EquivalenceSearch:
         if False in prover.check_secrets():
             yield from self._compare(approach._replace(secrets=False), cost)
             return
-        checking = Certifier(prover, {}).proof(query, "and no step tells the two worlds apart")
-        if proof := (yield from self.agenda.checked(checking, query)):
-            self.agenda.settled.add(query)
-            yield proof
+        yield from self._concluded(Certifier(prover, {}))
+
+    def _concluded(self, certifier: Certifier) -> Steps:
+        """The proofs from a saturation with no refutation. If a lemma fails, the rest are tried again without it."""
+        prover, approach, holding = certifier.prover, certifier.prover.approach, []
+        for lemma in approach.inductive:
+            question = certifier.questions[lemma] = prover.asked(lemma)
+            for failure in question.failures():
+                if failure:
+                    yield GaveUp(lemma, "no-replay", "the clauses derive a pair of runs that violates the lemma")
+                    break
+                yield None
+            else:
+                holding.append(lemma)
+        if len(holding) < len(approach.inductive):
+            self._assume(approach, tuple(holding))
+            return
+        for at in filter(self.agenda.is_asked, (*holding, approach.queries[0])):
+            claim = "and no step tells the two worlds apart" + " or violates a lemma" * bool(holding)
+            if proof := (yield from self.agenda.checked(certifier.proof(at, claim), at)):
+                self.agenda.settled.add(at)
+                yield proof
 
     def _refine(self, prover: BiprocessProver, cost: float) -> None:
         approach = prover.approach
@@ -83,7 +115,7 @@ class EquivalenceSearch:
         if not approach.precise:
             delay = HEAD_START if approach.picks else 0.2
             self.agenda.spawn(self._compare(approach._replace(precise=True), cost), approach.queries, delay, 2 * cost)
-        for picks in () if approach.precise else prover.lockstep.pairing.variations():
+        for picks in () if approach.precise or approach.alike else prover.lockstep.pairing.variations():
             self.pairings[approach.queries] += 1
             if self.pairings[approach.queries] <= PAIRINGS:
                 delay = STAGGER * (self.pairings[approach.queries] - 1)

@@ -165,7 +165,7 @@ class Guide:
         invariant, sums, conclusion = self.invariant, self.simplifier.sums, clause.conclusion
         yield from [
             Step("same", terms=pair)
-            for pair in repeated(clause.premises, conclusion)
+            for pair in repeated(clause.premises, conclusion, not invariant.is_paired)
             if {} not in invariant.unifiers([pair])
         ]
         yield from self._matches(clause) if invariant.is_paired else ()

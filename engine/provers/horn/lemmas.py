@@ -75,7 +75,7 @@ def lemma_of(
     if len(set(times)) < len(times):
         return None
     # What is known or stored lasts into a phase that the process lacks. What is sent does not.
-    if any(isinstance(each, Fact) and each.kind == "mess" and each.phase not in phases for each in parts):
+    if any(isinstance(each, Fact) and "mess" in each.kind and each.phase not in phases for each in parts):
         return None
 
     def stated(fact: Fact) -> App:
@@ -170,7 +170,7 @@ class Lemmas:
             return False
         if not all(self._follows(each, draft, matched) for each in lemma.conditions):
             return False
-        if not all(self._is_part(image(part, matched), image(whole, matched)) for part, whole in lemma.subterms):
+        if not all(self.is_part(image(part, matched), image(whole, matched)) for part, whole in lemma.subterms):
             return False
         if not lemma.inductive:
             return True
@@ -180,13 +180,13 @@ class Lemmas:
             return False
         return draft.conclusion.head is not GOAL or _is_earlier(draft, used)
 
-    def _is_part(self, part: Term, whole: Term) -> bool:
+    def is_part(self, part: Term, whole: Term) -> bool:
         if part is whole or isinstance(whole, Var):
             return part is whole
         return (
             whole.head.kind is Kind.CONSTRUCTOR
             and whole.head not in self.variants.theory.interpreted
-            and any(self._is_part(part, arg) for arg in whole.args)
+            and any(self.is_part(part, arg) for arg in whole.args)
         )
 
     def _follows(self, constraint: App, draft: Draft, matched: Matched) -> bool:
@@ -246,7 +246,7 @@ def _shows(pattern: App, view: App, matched: Matched) -> bool:
     assert isinstance(wanted, App)
     if pattern.head is SEEN and isinstance(found, App) and wanted.head in RELATIONS and found.head in RELATIONS:
         (name, phase), (its_name, its_phase) = RELATIONS[wanted.head], RELATIONS[found.head]
-        lasts = name == its_name and (its_phase == phase or (its_phase < phase and name != "mess"))
+        lasts = name == its_name and (its_phase == phase or (its_phase < phase and "mess" not in name))
         return lasts and all(match(part, other, matched) for part, other in zip(wanted.args, found.args, strict=True))
     return match(pattern, view, matched)
 

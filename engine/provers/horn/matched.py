@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from elench.engine.kernel.proofs.facts import NO_MORE, RECEIVED
 from elench.engine.provers.horn.core.clause import Draft
-from elench.engine.provers.horn.simplify import Simplifier
+from elench.engine.provers.horn.simplify import Simplifier, repeated
 from elench.engine.terms.term import App, Kind, Term, Var, subterms
 from elench.engine.terms.unify import Pair
 
@@ -30,7 +30,7 @@ class PairSimplifier(Simplifier):
         return super().pieces(fact)
 
     def _forced(self, draft: Draft) -> list[Pair]:
-        equal = super()._forced(draft)
+        equal = repeated(draft.premises, draft.conclusion, False)
         partners: tuple[dict[Term, Term], dict[Term, Term]] = {}, {}
         numbers = {side for fact in draft.constraints if fact.head is NO_MORE for side in fact.args}
         for fact in draft.premises:

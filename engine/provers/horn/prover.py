@@ -7,7 +7,19 @@ from typing import NamedTuple
 
 from elench.engine.kernel.proofs.facts import RAISED, SEEN
 from elench.engine.language.model import process as pi
-from elench.engine.language.model.query import NEVER, AllOf, AnyOf, Correspondence, Fact, Formula, Nested, Query, leaves
+from elench.engine.language.model.pairs import assumed_of_pairs, claim_of
+from elench.engine.language.model.query import (
+    NEVER,
+    AllOf,
+    AnyOf,
+    Correspondence,
+    Fact,
+    Formula,
+    Nested,
+    Paired,
+    Query,
+    leaves,
+)
 from elench.engine.language.problem import Problem
 from elench.engine.provers.clauses.attacker import attacker_clauses, phases_of, predicate_clauses
 from elench.engine.provers.clauses.clause import OWN_NAME, Abstraction, Clause
@@ -30,7 +42,8 @@ class Approach(NamedTuple):
 
     With `secrets`, the model's `not` declarations prune the search, and are checked afterwards. With `forgetful`,
     every lemma is applied at once, and a clause then loses the distant events of lemmas alone. That can stop a
-    chain of sessions from growing. `picks` say how two worlds pair the threads that look alike.
+    chain of sessions from growing. `picks` say how two worlds pair the threads that look alike. With
+    `alike` each goes with itself and their events agree, so that what the model assumes of pairs of runs can be used.
     """
 
     queries: tuple[int, ...]
@@ -40,11 +53,7 @@ class Approach(NamedTuple):
     secrets: bool = True
     forgetful: bool = False
     picks: tuple[int, ...] = ()
-
-
-def claim_of(query: Query) -> Correspondence:
-    assert isinstance(query.claim, Correspondence)
-    return query.claim
+    alike: bool = False
 
 
 def assumptions_of(problem: Problem) -> list[Query]:
@@ -53,19 +62,28 @@ def assumptions_of(problem: Problem) -> list[Query]:
     ]
 
 
+def _assumed(problem: Problem, approach: Approach) -> dict[Query, Correspondence]:
+    if approach.alike:
+        return assumed_of_pairs(problem.model, problem.model.queries[approach.queries[0]].claim)
+    return {each: claim_of(each) for each in assumptions_of(problem)}
+
+
 def _lemma_premises(problem: Problem, approach: Approach) -> list[Fact]:
-    proved = (problem.model.queries[at] for at in (*approach.lemmas, *approach.inductive))
-    return [fact for each in (*assumptions_of(problem), *proved) for fact in claim_of(each).premises]
+    proved = (claim_of(problem.model.queries[at]) for at in (*approach.lemmas, *approach.inductive))
+    return [fact for each in (*_assumed(problem, approach).values(), *proved) for fact in each.premises]
+
+
+def _asked(problem: Problem, approach: Approach) -> list[Correspondence]:
+    queries = (problem.model.queries[at] for at in approach.queries)
+    return [claim_of(each) for each in queries if isinstance(each.claim, Correspondence | Paired)]
 
 
 def _concluded(problem: Problem, approach: Approach) -> list[Fact]:
-    claims = [claim for at in approach.queries if isinstance(claim := problem.model.queries[at].claim, Correspondence)]
-    return [fact for claim in claims for fact in leaves(claim.conclusion) if isinstance(fact, Fact)]
+    return [fact for each in _asked(problem, approach) for fact in leaves(each.conclusion) if isinstance(fact, Fact)]
 
 
 def abstraction_for(problem: Problem, approach: Approach) -> Abstraction:
-    queries = problem.model.queries
-    asked = [claim for each in approach.queries if isinstance(claim := queries[each].claim, Correspondence)]
+    asked = _asked(problem, approach)
     restrictions = [each.claim for each in problem.model.restrictions if isinstance(each.claim, Correspondence)]
     restricted = [fact for claim in restrictions for fact in claim.premises]
     premises = [fact for claim in asked for fact in claim.premises]
@@ -78,13 +96,14 @@ def abstraction_for(problem: Problem, approach: Approach) -> Abstraction:
         counted=_events([*(fact for fact in (*premises, *concluded) if fact.injective), *nested, *timed]),
         precise=approach.precise,
         marked=True,
+        alike=approach.alike,
         overheard=not any(fact.kind == "mess" for fact in (*concluded, *premises * _reads_knowledge(concluded)))
         and (problem.model.always_overhears or not _reads_knowledge([*concluded, *restricted])),
     )
 
 
 def _reads_knowledge(facts: Iterable[Fact]) -> bool:
-    return any(fact.kind == "attacker" for fact in facts)
+    return any(fact.kind in ("attacker", "attacker2") for fact in facts)
 
 
 def lemma_events(problem: Problem, approach: Approach) -> frozenset[Symbol]:
@@ -128,9 +147,10 @@ class Prover:
 
     def _lemmas(self) -> Iterator[Lemma]:
         queries, approach = self.problem.model.queries, self.approach
-        given = [(each, False) for each in (*assumptions_of(self.problem), *(queries[at] for at in approach.lemmas))]
-        for number, (query, inductive) in enumerate(given + [(queries[at], True) for at in approach.inductive]):
-            claim = claim_of(query)
+        given = [(query, claim, False) for query, claim in _assumed(self.problem, approach).items()]
+        given += [(queries[at], claim_of(queries[at]), False) for at in approach.lemmas]
+        given += [(queries[at], claim_of(queries[at]), True) for at in approach.inductive]
+        for number, (query, claim, inductive) in enumerate(given):
             # Under xor, a premise may be rewritten into one that the attacker learns no earlier than the conclusion.
             if not (inductive and Sums(self.variants).open and any(fact.kind == "attacker" for fact in claim.premises)):
                 if lemma := lemma_of(claim, self.variants, self.abstraction, self.phases, query.options):
@@ -198,13 +218,15 @@ class Prover:
             yield self.resolution.initial(clause)
         for clause in Translation(self.problem, self.abstraction).clauses():
             self.translated.append(clause)
-            found = self.resolution.initial(clause)
-            if clause.conclusion.head is not RAISED:
-                yield found
-                continue
-            for each in found:
-                self.saturation.loop.offer(each)
-            yield []
+            yield self._of_process(clause)
+
+    def _of_process(self, clause: Clause) -> list[Horn]:
+        found = self.resolution.initial(clause)
+        if clause.conclusion.head is not RAISED:
+            return found
+        for each in found:
+            self.saturation.loop.offer(each)
+        return []
 
     def saturate(self) -> Iterator[None]:
         for clauses in self.initial():

@@ -38,7 +38,8 @@ Outcome = TypeVar("Outcome")
 
 def stored_clauses(problem: Problem, certificate: Json) -> tuple[list[Horn], list[Format]]:
     """The clauses of a certificate of any edition, and the loops that their selection avoided."""
-    reader = Reader(problem, certificate["approach"]["queries"][0])
+    first = certificate["approach"]["queries"][0]
+    reader = Reader(problem.seen_by(problem.model.queries[first]), first)
     if certificate.get("calculus") == CALCULUS:
         parts = certificate["solved"], certificate["parts"]["invariant"]
         return [stored(each) for part in parts for each in Script(reader, part).claims], []

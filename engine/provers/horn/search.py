@@ -13,7 +13,7 @@ from functools import partial
 from itertools import groupby
 
 from elench.engine.kernel.schedule import Rejected
-from elench.engine.language.model.query import Correspondence
+from elench.engine.language.model.query import Correspondence, Paired
 from elench.engine.language.model.sides import TwoSided
 from elench.engine.provers.clauses.runs import plan_of
 from elench.engine.provers.horn.agenda import HEAD_START, Agenda, Steps, collected
@@ -38,7 +38,13 @@ def search(job: Job) -> Iterator[Finding]:
     if obstacle:
         yield from (GaveUp(query, "unsupported", f"resolution cannot handle {obstacle}") for query in job.queries)
     agenda = Agenda(job)
-    if compared := [at for at in job.queries if isinstance(agenda.queries[at].claim, TwoSided)]:
+    # A lemma about a biprocess is proved with its equivalence.
+    asked = (
+        range(len(agenda.queries))
+        if any(isinstance(agenda.queries[at].claim, Paired) for at in job.queries)
+        else job.queries
+    )
+    if compared := [at for at in asked if isinstance(agenda.queries[at].claim, TwoSided)]:
         from elench.engine.provers.horn.equivalence import EquivalenceSearch
 
         equivalences = EquivalenceSearch(agenda, variants)
@@ -58,7 +64,8 @@ class _Proving:
         self.retries: dict[tuple[Approach, int], list[int]] = {}  # the queries of those that have yet to begin
 
     def start(self) -> None:
-        provable = [at for at, query in enumerate(self.queries) if isinstance(query.claim, Correspondence)]
+        claims = {at: each.claim for at, each in enumerate(self.queries) if isinstance(each.claim, Correspondence)}
+        provable = [at for at, claim in claims.items() if claim.public == self.problem.model.public]
         lemmas = tuple(at for at in provable if self.queries[at].kind == "lemma")
         asked = tuple(at for at in provable if at in self.job.queries and at not in lemmas)
         self._start(asked, HEAD_START if lemmas else 0)

@@ -204,7 +204,7 @@ class Simplifier:
 
     def _forced(self, draft: Draft) -> list[Pair]:
         """The equalities that hold in every run."""
-        return repeated(draft.premises, draft.conclusion)
+        return repeated(draft.premises, draft.conclusion, True)
 
     # What can be left out
 
@@ -290,11 +290,11 @@ class Simplifier:
         return self._condensed(self._pruned(Draft(premises, draft.conclusion, draft.constraints, answer)))
 
 
-def repeated(premises: Premises, conclusion: App) -> list[Pair]:
-    """Two records of one input, and in a query's clause two names or occurrences of one execution."""
+def repeated(premises: Premises, conclusion: App, is_single: bool) -> list[Pair]:
+    """Two records of one input, and in a query's clause about a single world, two names of one execution."""
     equal: list[Pair] = []
     first: dict[Term, App] = {}
     for fact in premises:
         if fact.head is RECEIVED and (earlier := first.setdefault(fact.args[0], fact)) is not fact:
             equal.append((fact, earlier))
-    return equal + namesakes([*premises, conclusion]) if conclusion.head is GOAL else equal
+    return equal + namesakes([*premises, conclusion]) if is_single and conclusion.head is GOAL else equal

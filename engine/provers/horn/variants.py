@@ -13,6 +13,7 @@ from collections.abc import Container, Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
 
+from elench.engine.kernel.proofs.facts import bundled
 from elench.engine.provers.horn.core.matching import Matched, image, is_instance, match
 from elench.engine.provers.horn.core.unification import unifier
 from elench.engine.terms.normal_forms import Rewrite, Undecided
@@ -21,6 +22,7 @@ from elench.engine.terms.theory import Theory
 from elench.engine.terms.unify import Pair, Unifier, resolved
 
 MOST_VARIANTS = 20_000
+MOST_RULES = 200  # variants of one symbol
 
 
 class _Variant(NamedTuple):
@@ -47,7 +49,7 @@ class Variants:
         self._rewrites = {head: [*map(self._apart, rules)] for head, rules in theory.rules.items()}
         self._permutations = {head: [*map(self._apart, rules)] for head, rules in theory.permutations.items()}
         self._rules: dict[Symbol, list[_Variant]] = {}
-        self._computing: list[Symbol] = []
+        self._endless: Symbol | None = None
         self._has_uncompiled: dict[Term, bool] = {}
         self._reducible: dict[Term, bool] = {}
 
@@ -130,36 +132,44 @@ class Variants:
         return renaming(terms) if self.theory.typed else {each: Var(each.name) for each in renaming(terms)}
 
     def _variants(self, head: Symbol) -> list[_Variant]:
-        if head in self._computing:
-            raise Undecided(f"the equations of {head.name} can rewrite a term any number of times")
-        if head not in self._rules:
-            self._computing.append(head)
-            try:
-                self._rules[head] = list(self._computed(head))
-            finally:
-                self._computing.pop()
+        if not self._rules:
+            self._rules = {each: [] for each in [*self._permutations, *self._rewrites]}
+            while [each for each in self._rules if self._extended(each)]:
+                pass
+        if self._endless:
+            raise Undecided(f"the equations of {self._endless.name} can rewrite a term any number of times")
         return self._rules[head]
+
+    def _extended(self, head: Symbol) -> bool:
+        """Add the variants that follow from those found so far, and say whether there were any."""
+        known = self._rules[head]
+        count = len(known)
+        try:
+            for variant in [*self._computed(head)]:
+                whole = bundled([*variant.args, variant.result])
+                is_known = any(is_instance(whole, bundled([*each.args, each.result])) for each in known)
+                if not is_known and variant.result is not head.of(variant.args):
+                    known.append(variant)
+                if len(known) > MOST_RULES or whole.size > MOST_RULES**2:
+                    raise Undecided
+        except Undecided:
+            self._endless = self._endless or head
+        return len(known) > count and not self._endless
 
     def _computed(self, head: Symbol) -> Iterator[_Variant]:
         for left, right in self._rewrites.get(head, ()):
-            for _, terms in self.of([*left.args, right], self._irreducible([*left.args, right], left.args)):
+            for _, terms in self.of([*left.args, right], self._irreducible(left.args)):
                 yield _Variant(terms[:-1], terms[-1])
         for left, right in self._permutations.get(head, ()):
             # The permutations are closed, so the result needs no second one at its root.
             assert isinstance(right, App)
             args = [*left.args, *right.args]
-            for _, terms in self.of(args, self._irreducible(args, left.args)):
+            for _, terms in self.of(args, self._irreducible(left.args)):
                 yield _Variant(terms[: head.arity], head.of(terms[head.arity :]))
 
-    def _irreducible(self, terms: list[Term], matched: tuple[Term, ...]) -> set[Term]:
+    def _irreducible(self, matched: tuple[Term, ...]) -> set[Term]:
         """The parts of a rule that no law changes: a rule's arguments are normal, though perhaps arranged otherwise."""
-        inside = [part for part in self._innermost_first(matched) if part.head not in self._permutations]
-        return {*inside, *[part for part in self._innermost_first(tuple(terms)) if not self._may_change(part)]}
-
-    def _may_change(self, term: App) -> bool:
-        rules = (*self._rewrites.get(term.head, ()), *self._permutations.get(term.head, ()))
-        nested = any(part.head in self.compiled for part in self._innermost_first(term.args))
-        return nested or any(self._unifier.unifiable(self._apart(rule).left, term) for rule in rules)
+        return {part for part in self._innermost_first(matched) if part.head not in self._permutations}
 
     def _apart(self, rule: Rewrite) -> Rewrite:
         fresh = self.renaming(rule)

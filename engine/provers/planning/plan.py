@@ -7,6 +7,7 @@ greedily. Where a match is ambiguous, each option is tried in turn.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from elench.engine.kernel.machine import Machine
@@ -28,7 +29,7 @@ SPARE_COPY = 1000  # copies from here on are the planner's own
 
 @dataclass(eq=False)
 class Move:
-    """A thread passes a visible node; with no node, the attacker deduces `values[0]`.
+    """A thread passes a visible node; with no node, the attacker deduces the `values`: a message, or also a channel.
 
     `values` holds the message of an input, the row of a `get`, or the values of a `suchthat`; it is None for an else
     branch, and empty when any will do. `after` lists the moves that must come first, and `sender` the output that an
@@ -45,13 +46,22 @@ class Move:
 
 @dataclass
 class Plan:
+    """The moves of a run, and some `spare` ones to add if those do not make an attack."""
+
     moves: list[Move]
     hints: list[App] = field(default_factory=list)
+    spare: list[Move] = field(default_factory=list)
 
 
 def realise(problem: Problem, query: Query, plan: Plan) -> Attack:
     """The attack that the plan describes, less the moves that it can do without. Raises `Rejected` if there is none."""
-    attack = _attack(problem, query, plan)
+    try:
+        attack = _attack(problem, query, plan)
+    except Rejected as refusal:
+        with suppress(Rejected):
+            if plan.spare:
+                return realise(problem, query, Plan(plan.moves + plan.spare, plan.hints))
+        raise refusal
     moves = plan.moves
     budget = TRIMMING
     cost = sum(1 + min(sum(value.size for value in move.values or ()) // 20, 50) for move in moves)
@@ -179,8 +189,8 @@ class _Director:
         node, thread = move.node, move.thread
         if node is None:
             assert move.values
-            recipe = self._recipe(move.values[0], move)
-            return None if recipe is None else (Action("deduce", recipes=(recipe,)), [])
+            recipes = tuple(filter(None, (self._recipe(each, move) for each in move.values)))
+            return (Action("deduce", recipes=recipes), []) if len(recipes) == len(move.values) else None
         state = self._arrived(move)
         if isinstance(node, pi.Output):
             return self._output(move, node, state)

@@ -33,7 +33,7 @@ from elench.engine.provers.interface import (
 )
 from elench.engine.runtime.link import Parent
 from elench.engine.runtime.memory import budget
-from elench.engine.runtime.portfolio.crew import Crew
+from elench.engine.runtime.portfolio.crew import Crew, together
 from elench.engine.runtime.portfolio.registry import Backend, chosen
 from elench.engine.source import InputError, Notice, Position
 from elench.engine.terms.normal_forms import Undecided
@@ -77,6 +77,13 @@ def search(backend: Backend, job: Job, wire: Wire, parent: Parent) -> Ending:
     budget().confine()
     with suppress(OSError):
         os.nice(backend.niceness)
+    parts = [] if backend.foreign else job.problem.parted(job.queries)
+    jobs = [job._replace(problem=problem, queries=queries) for problem, queries in parts] or [job]
+    searches = [partial(_search, backend, each, wire) for each in jobs]
+    return together(searches, parent) if len(searches) > 1 else searches[0](parent)
+
+
+def _search(backend: Backend, job: Job, wire: Wire, parent: Parent) -> Ending:
     run = partial(_run, backend, _Vetting(backend, job.problem, wire))
     job = job._replace(helpers=Crew(parent, run, wire.decoded))
     return run(lambda: importlib.import_module(backend.module).search(job), parent)

@@ -5,15 +5,15 @@ from __future__ import annotations
 import os
 import resource
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from contextvars import ContextVar
 from functools import partial
 from itertools import count
 
-from elench.engine.processes import Ending
+from elench.engine.processes import DONE, Ending
 from elench.engine.provers.interface import Finding, GaveUp, Progress, Search
-from elench.engine.runtime.link import Parent
+from elench.engine.runtime.link import Parent, Work
 from elench.engine.runtime.memory import Budget, budget
 from elench.engine.runtime.supervisor import Supervisor, cores
 
@@ -30,6 +30,21 @@ def side_by_side(searches: int) -> Iterator[None]:
         yield
     finally:
         _searches.reset(token)
+
+
+def together(searches: Sequence[Work], parent: Parent) -> Ending:
+    """Do each search in a fork of its own, and pass on what it sends. The first to fail gives the ending."""
+    failures: list[Ending] = []
+    with closing(Supervisor[int]()) as supervisor, side_by_side(_searches.get() * len(searches)):
+        for number, search in enumerate(searches):
+            supervisor.start(number, search)
+        while supervisor.running:
+            for _, message in supervisor.heard(1):
+                if isinstance(message, Ending):
+                    failures += [message] * (message.cause != DONE.cause)
+                else:
+                    parent.send(message)
+    return failures[0] if failures else DONE
 
 
 class Crew:
@@ -67,8 +82,8 @@ class Crew:
     def heard(self, seconds: float) -> Iterator[tuple[int, Finding | bool]]:
         for number, message in self._supervisor.heard(seconds):
             if isinstance(message, Ending):
-                self._most *= message.cause == "done"
-                yield number, message.cause == "done"
+                self._most *= message.cause == DONE.cause
+                yield number, message.cause == DONE.cause
                 continue
             finding = self._decoded(message)
             if not (isinstance(finding, Progress) or (isinstance(finding, GaveUp) and finding.cause == "diverges")):

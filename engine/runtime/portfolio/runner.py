@@ -15,7 +15,7 @@ from typing import NamedTuple, TypeAlias
 from elench.engine.evidence.report.results import Answer, Attacked, Crash, Opinion, Options, Reason, Report, Result
 from elench.engine.kernel.replay import Attack, replay
 from elench.engine.kernel.schedule import Rejected
-from elench.engine.language.model.query import Unsupported
+from elench.engine.language.model.query import Paired, Unsupported
 from elench.engine.language.problem import Problem
 from elench.engine.processes import OUT_OF_TIME, Ending
 from elench.engine.provers.interface import GaveUp, Job, Progress, Proof, Run, Searched, Transcript
@@ -103,7 +103,7 @@ class Portfolio:
         for index, ledger in self.ledgers.items():
             claim = self.queries[index].claim
             for backend in self.backends:
-                if backend.foreign or not isinstance(claim, Unsupported):
+                if backend.foreign or not isinstance(claim, Unsupported) or isinstance(claim, Paired):
                     self.shares[backend.name].add(index)
                 else:
                     for each in ledger, self.separate[backend.name, index]:
