@@ -78,6 +78,7 @@ class NormalForms(ABC):
         self.doubtful: set[Symbol] = set()
         self.collapsing = False  # the equations may make any two terms equal
         self.interpreted: set[Symbol] = set()
+        self.permutes_plainly = True  # no permutation has a symbol with laws of another kind
         self.order = StructuralOrder()
         self._normal: dict[Term, Term] = {}
         self._forms: dict[App, list[App]] = {}
@@ -86,6 +87,9 @@ class NormalForms(ABC):
     def changed(self) -> None:
         """Forget the normal forms. Call this after adding or removing a law."""
         self.interpreted = {*self.sums, *self.homomorphisms, *self.associative, *self.permutations, *self.rules}
+        parts = subterms(side for rules in self.permutations.values() for rule in rules for side in rule)
+        others = {*self.sums, *self.homomorphisms, *self.associative, *self.rules}
+        self.permutes_plainly = not any(isinstance(part, App) and part.head in others for part in parts)
         self._normal.clear()
         self._forms.clear()
 

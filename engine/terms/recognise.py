@@ -110,7 +110,8 @@ class _Recogniser:
     def _find_permutations(self) -> None:
         for each in self._unread():
             left, right = each.left, each.right
-            if self._holds(each) or not shapes.is_permutation(left, right):
+            is_circular = shapes.keeps_size(left, right) and not self._directions(left, right)
+            if self._holds(each) or not (is_circular or shapes.is_permutation(left, right)):
                 continue
             assert isinstance(left, App) and isinstance(right, App)
             if left.head in self.theory.interpreted and left.head not in self.theory.permutations:
@@ -176,7 +177,9 @@ class _Recogniser:
             lasting = side.head.data or any(side is sum.zero for sum in self.theory.sums.values())
             if extended is not None and not lasting and side.head.kind is Kind.CONSTRUCTOR:
                 found.append((Rewrite(side, other), extended))
-        return sorted(found, key=lambda each: self._awkwardness(each[0]))
+        # Arguments are compared in another order than from the left only where nothing else will do.
+        plain = [each for each in found if not any(type(low) is int and low for _, low in each[1] - self.precedence)]
+        return sorted(plain or found, key=lambda each: self._awkwardness(each[0]))
 
     def _awkwardness(self, rule: Rewrite) -> tuple[bool, bool, bool, int, str]:
         left, right = rule

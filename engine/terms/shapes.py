@@ -118,6 +118,19 @@ def is_permutation(left: Term, right: Term) -> bool:
     return same_head and not left.ground and Counter(_occurrences(left)) == Counter(_occurrences(right))
 
 
+def keeps_size(left: Term, right: Term) -> bool:
+    """Whether the sides differ only in order and in inner public functions. A term then has finitely many forms too."""
+
+    def lasting(term: Term) -> Counter[object]:
+        return Counter(
+            None if isinstance(each, Symbol) and each.arity and not (each.private or each.data) else each
+            for each in _occurrences(term)
+        )
+
+    same_head = isinstance(left, App) and isinstance(right, App) and left.head is right.head
+    return same_head and not left.ground and lasting(left) == lasting(right)
+
+
 def swaps_exponents(left: Term, right: Term) -> bool:
     """A permutation that exchanges two variables at different depths, as Diffie-Hellman does."""
     before, after = _occurrences(left), _occurrences(right)

@@ -245,9 +245,22 @@ class Unifier:
         for before, after in map(renamed, permutations):
             assert isinstance(after, App)
             pairs = [*zip(before.args, left.args, strict=True), *zip(after.args, right.args, strict=True)]
-            repeats = any(self._permutable(arg) for arg in before.args)
-            lines.append(line.then(pairs, split=repeats))
+            if not (self.theory.permutes_plainly and any(self._clashes(pattern, term) for pattern, term in pairs)):
+                lines.append(line.then(pairs, split=any(self._permutable(arg) for arg in before.args)))
         return lines
+
+    def _clashes(self, pattern: Term, term: Term) -> bool:
+        """Whether no instance of the term equals one of this part of a permutation, by their symbols alone."""
+        if isinstance(pattern, Var) or isinstance(term, Var):
+            return False
+        theory, heads = self.theory, {pattern.head, term.head}
+        if any(
+            head in theory.rules or (head in theory.interpreted and head not in theory.permutations) for head in heads
+        ):
+            return False
+        if len(heads) == 2 or pattern.head in theory.unclosed or self._permutable(pattern):
+            return len(heads) == 2
+        return any(self._clashes(part, other) for part, other in zip(pattern.args, term.args, strict=False))
 
     def _permutable(self, pattern: Term) -> bool:
         """Whether an instance of this part of a permutation could itself be permuted, so the search may never end."""

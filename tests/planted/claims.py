@@ -7,7 +7,7 @@ an order, a phase, a count or one argument. The kernel then sorts the claims tha
 from itertools import count
 
 from elench.engine.terms.term import Kind, number_of, subterms
-from tests.planted.algebra import Stuck, call, cast
+from tests.planted.algebra import Stuck, call, cast, written
 from tests.planted.draft import BITS, A, Expr, Statement
 
 LEMMA_OPTIONS = (
@@ -121,6 +121,11 @@ class Claim:
             return call("blessed", left)
         return Expr(self.rng.choice(("=", "<>")), (left, right))
 
+    def unequal(self, variable):
+        """A disequality with a variable of its own, which both sides have or an equation erases."""
+        sides = self.rng.choice((("(m, k)", "(m, k)"), ("m", "xor(xor(m, k), k)"), ("h(m)", "h(dec(enc(m, k), k))")))
+        return Expr("<>", tuple(written(each, m=cast(variable, BITS), k=Expr("w")) for each in sides))
+
     def closed(self, value, type):
         term = self.term(value, type, 1)
         return cast(A, type) if self.variables else term
@@ -159,6 +164,8 @@ class Claim:
             is_echo = chance(0.4, "shared time")
             fact = self.fact(self.rng.choice(self.used) if is_echo else self.happening(), timed=True)
             return fact if chance(0.6, "shared time") else joined("&&", [fact, self.order()])
+        if given and chance(0.6, "own variable"):
+            return self.unequal(self.rng.choice(given)[1])
         if given and chance(0.25):
             return self.comparison(given)
         fact = self.fact(self.invented() if given and chance(0.35) else self.happening(), shift=0.5)
@@ -196,6 +203,18 @@ def drawn(author, kind, number, goal=None):
         except Stuck:
             continue
     return list(dict.fromkeys(found))
+
+
+def about_pairs(author):
+    """Lemmas that the two worlds agree on some fact, true or not, and an axiom that is true of any two."""
+    pair, names = Expr("choice", (Expr("v1"), Expr("v2"))), ("e1", "e2", "goal")
+    facts = [Expr("attacker", (pair,)), Expr("mess", (call("d1"), pair)), Expr("table", (Expr("t1", (pair,)),))]
+    events = [Expr("event", (Expr(name, (pair,)),)) for name in names]
+    for fact in author.rng.sample(facts + events, 2):
+        conclusion = author.rng.choice([Expr("=", pair.args), Expr("=", pair.args), author.rng.choice(events)])
+        yield Statement("lemma", (Expr("==>", (fact, conclusion)),), author.rng.choice(("", "[induction]")))
+    if author.chance(0.4):
+        yield Statement("axiom", (Expr("==>", (events[0], events[0])),))
 
 
 def hints(author):

@@ -43,6 +43,7 @@ class Stage:
     def __init__(self, problem, process, lines):
         self.machine, self.algebra = Machine(problem, process), Algebra(problem)
         self.actions, self.handles, self.rows, self.paths = [], {}, {}, {}
+        self.lines, self.disclosed = lines, {}  # the handle that a step has given away in a thread
         self._chart(process, (), lines, set())
 
     def _chart(self, node, path, lines, seen):
@@ -75,6 +76,7 @@ class Stage:
                 elif isinstance(node, pi.Output) and isinstance(node.channel, pi.Apply) and node.channel.head.hidden:
                     self._act(Action("send", part, (node.channel.head(),)))
                     self.handles.setdefault(OFFER, handle(len(self.machine.heard)))
+                    self.disclosed[self.lines.get(node.position.line), part] = handle(len(self.machine.heard))
                 else:
                     break
 
@@ -94,7 +96,9 @@ class Stage:
                 self._settle(thread)
             if move.kind == "deduce":
                 with suppress(Rejected):
-                    self._act(Action("deduce", recipes=(self.recipe(move.recipes[0]),)))
+                    self._act(Action("deduce", recipes=tuple(map(self.recipe, move.recipes))))
+            elif move.kind == "send" and (place := (places[0].step, threads[0])) in self.disclosed:
+                self.handles[f"#{move.id}"] = self.disclosed[place]
             elif move.kind != "silent":
                 self._move(move, threads)
             for thread in threads:
@@ -128,6 +132,7 @@ def staged(draft):
     """The problem of a draft with one world, and the stage on which its run has been played."""
     text, lines = printed(draft)
     problem = problem_of(text, bool(draft.weakened))
+    problem = problem.seen_by(problem.model.queries[-1]) if problem.model.queries else problem
     return problem, Stage(problem, problem.model.process, lines).play(draft.moves)
 
 
@@ -136,10 +141,11 @@ def confirmed(draft):
     text, lines = printed(draft)
     problem = problem_of(text, bool(draft.weakened))
     queries = problem.model.queries
-    if not queries or any(isinstance(each.claim, Unsupported) for each in queries):
+    if not queries or any(type(each.claim) is Unsupported for each in queries):
         raise Rejected("the model has no query, or one that is not supported")
     if not isinstance(queries[-1].claim, Correspondence):
         return Planted(text, problem, (len(queries) - 1,), _distinguishing(draft, problem, lines), draft)
+    problem = problem.seen_by(queries[-1])
     schedule, violated = tuple(Stage(problem, problem.model.process, lines).play(draft.moves).actions), []
     for at, query in enumerate(queries):
         try:

@@ -158,7 +158,7 @@ class Draft(NamedTuple):
 
     For two worlds, `side` says whether the run is printed as the first or the second, `other` is the other process of
     an `equivalence`, and `values` has a strong secret's value in the world of the run and in the other.
-    `weakened` is a key of `library.WEAKENED`.
+    `weakened` is a key of `library.WEAKENED`. The outputs whose ids are `disclosed` are left to `public_vars`.
     """
 
     process: list
@@ -172,3 +172,4 @@ class Draft(NamedTuple):
     values: tuple = ()
     privacy: Privacy | None = None
     weakened: str = ""
+    disclosed: tuple = ()

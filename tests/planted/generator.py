@@ -13,11 +13,13 @@ from tests.planted.algebra import Stuck, call, problem_of
 from tests.planted.author import Author
 from tests.planted.axioms import truths
 from tests.planted.confirm import REFUSALS, confirmed, staged
-from tests.planted.draft import Draft, Expr, Statement
+from tests.planted.draft import PUBLIC, A, Draft, Expr, Statement, steps_of
 from tests.planted.library import WEAKENED
 from tests.planted.linking import planted_link
 from tests.planted.plot import act_out
 from tests.planted.swarm import RARITIES, SETTINGS, TWO_WORLDS, swarm
+
+_UNSENT = Expr("h", (Expr("h", (A,)),))
 
 
 class Discarded(Exception):
@@ -32,6 +34,8 @@ def planted(seed, wanted=()):
         if author.features[0] == "unlinkability":
             return planted_link(author)
         prize = act_out(author)
+        if "sent to itself" in author.features:
+            _send_to_itself(author.run)
         draft = Draft(
             author.run.process,
             tuple(author.run.moves),
@@ -41,11 +45,32 @@ def planted(seed, wanted=()):
             weakened=next((each for each in author.features if each in WEAKENED), ""),
         )
         draft = draft._replace(axioms=_axioms(author, draft))
+        if "paired lemmas" in author.features and author.features[0] == "biprocess":
+            draft = draft._replace(statements=(*draft.statements, *claims.about_pairs(author)))
+        if "public vars" in author.features:
+            draft = draft._replace(disclosed=_disclosed(author))
         if author.features[0] in TWO_WORLDS:
             return _first_confirmed(worlds.candidates(author, draft, prize))
         return confirmed(draft._replace(statements=(*draft.statements, *_statements(author, draft, prize))))
     except (Stuck, *REFUSALS) as refusal:
         raise Discarded(f"{type(refusal).__name__}: {refusal}") from refusal
+
+
+def _send_to_itself(run):
+    run.record("deduce", recipes=(PUBLIC, _UNSENT))
+    run.happened("mess", *(run.algebra.value(each, {}) for each in (PUBLIC, _UNSENT)))
+
+
+def _disclosed(author):
+    """Some outputs that only the attacker takes, which become the definitions of public variables."""
+    kinds = {}
+    for move in author.run.moves:
+        for place in move.places:
+            kinds.setdefault(place.step, set()).add(move.kind)
+    outputs = [
+        step.id for step in steps_of(author.run.process) if step.kind == "out" and kinds.get(step.id) == {"send"}
+    ]
+    return tuple(author.rng.sample(outputs, min(2, len(outputs))))
 
 
 def _first_confirmed(drafts):
@@ -104,6 +129,8 @@ def _statements(author, draft, prize):
         asked.insert(0, Expr("==>", (Expr("event", (call("goal", message),)), Expr("attacker", (message,)))))
     if kind == "secrecy" and "phases" in author.features:
         asked += [claims.in_phase(plain, each) for each in range(run.phase + 1)]
+    if "sent to itself" in author.features:
+        asked.insert(0, Expr("mess", (PUBLIC, _UNSENT)))
     stated = []
     if {"lemmas", "restrictions"} & set(author.features):
         stated = [

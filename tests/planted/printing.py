@@ -33,11 +33,15 @@ def shown(expr, side=0, outermost=False):
     return f"{head}({', '.join(args)})" if args else head
 
 
-def _statement(statement):
+def _statement(statement, public=""):
     parts = (part for each in statement.formulas for part in each.parts())
     leaves = {part.head.lstrip(" *"): part.type for part in parts if not part.args}
     variables = [f"{name}: {type}" for name, type in leaves.items() if name.isidentifier() and name not in _FIXED]
-    bodies = "; ".join(shown(each, outermost=True) for each in statement.formulas)
+    scope = {"query": " public_vars {}", "lemma": " for {{ public_vars {} }}"}
+    scope = scope.get(statement.keyword.replace("restriction", "lemma"), "").format(public) * bool(public)
+    bodies = "; ".join(
+        shown(each, outermost=True) + scope * ("putbegin" not in each.head) for each in statement.formulas
+    )
     quantifier = f"{', '.join(variables)}; " if variables else ""
     return f"{statement.keyword} {quantifier}{bodies} {statement.options}".strip() + "."
 
@@ -45,8 +49,8 @@ def _statement(statement):
 class _Printer:
     """A line is a pair of its text and the id of its step, if any."""
 
-    def __init__(self, side, prefix):
-        self.side, self.prefix = side, prefix
+    def __init__(self, side, prefix, disclosed=()):
+        self.side, self.prefix, self.disclosed = side, prefix, disclosed
         self.macros = []
 
     def lines(self, process, scope=()):
@@ -62,7 +66,7 @@ class _Printer:
             return self.lines(rest or step.side, scope)
         if step.kind == "fork":
             return _bracketed(("(", None), self.lines(step.side, scope), ") | (", self.lines(rest, scope))
-        if _fits_in_output(step, rest):
+        if _fits_in_output(step, rest) and rest[0].id not in self.disclosed:
             channel, message = (shown(each, self.side) for each in rest[0].terms)
             inside = [(f"  {self._head(step)}", step.id), (f"  {message}));", None)]
             return [(f"out({channel}, (", rest[0].id), *inside, *self.lines(rest[1:], scope)]
@@ -88,6 +92,8 @@ class _Printer:
                 return f"let {f'({pattern})' if pattern[0] == '=' else pattern} = {terms[0]} in"
             case "in":
                 return f"in({terms[0]}, {pattern}){note};"
+            case "out" if step.id in self.disclosed:
+                return f"let shown{step.id} = {terms[1]} in"
             case "out":
                 return f"out({terms[0]}, {terms[1]});"
             case "if":
@@ -131,14 +137,15 @@ def _bracketed(opening, first, middle, second):
 
 def printed(draft):
     """The text, and the id of the step on each line of the process that runs."""
-    own, other = _Printer(draft.side, "P"), _Printer(draft.side, "Q")
+    own, other = _Printer(draft.side, "P", draft.disclosed), _Printer(draft.side, "Q")
     main = own.lines(draft.process)
     if draft.other is None:
         main = [("process", None), *_indented(main)]
     else:
         pair = main, _anonymous(other.lines(draft.other))
         main = _bracketed(("equivalence (", None), pair[draft.side], ") (", pair[1 - draft.side])
-    statements = [(_statement(each), None) for each in (*stated(draft), *draft.statements)]
+    public = ", ".join(f"shown{step.id}" for step in steps_of(draft.process) if step.id in draft.disclosed)
+    statements = [(_statement(each, public), None) for each in (*stated(draft), *draft.statements)]
     body = [*statements, *own.macros, *_anonymous(other.macros), *main]
     recipes = [*(each for move in draft.moves for each in move.recipes), *draft.values]
     spelt = words(" ".join(text for text, _ in body))

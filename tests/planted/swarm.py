@@ -48,6 +48,7 @@ CONSTRUCTS = {
 }
 # Each is drawn only beside what it needs.
 RARITIES = ("subterm", "name bindings", "putbegin", "shared time", "late channel", "dead barrier", "diff pattern")
+RARITIES += ("public vars", "sent to itself", "own variable", "paired lemmas")
 STATEMENTS = {"axioms": 4, "restrictions": 2, "lemmas": 3, "induction": 4, "not": 1.5, "selection": 1}
 SETTINGS = {
     "ignoreTypes = false": 4,
@@ -64,6 +65,10 @@ _KIND_FOR = {  # the query that a wanted feature calls for
     **dict.fromkeys(LEAKS, "unlinkability"),
     **dict.fromkeys(("unheard", "late channel", "name bindings", "putbegin"), "correspondence"),
     "shared time": "timed",
+    "public vars": "secrecy",
+    "sent to itself": "reachability",
+    "own variable": "correspondence",
+    "paired lemmas": "biprocess",
     "dead barrier": "equivalence",
     "diff pattern": "biprocess",
 }
@@ -73,6 +78,10 @@ _ODDS = {  # of each of them, given that query
     "name bindings": 0.15,
     "putbegin": 0.15,
     "shared time": 0.35,
+    "public vars": 0.15,
+    "sent to itself": 0.08,
+    "own variable": 0.1,
+    "paired lemmas": 0.3,
     "dead barrier": 0.2,
     "diff pattern": 0.2,
 }
@@ -80,6 +89,7 @@ _NEEDS = {
     "dead barrier": "barriers",
     "late channel": "channels",
     "subterm": "axioms",
+    "paired lemmas": "events",
     **{name: each.layer for name, each in WEAKENED.items()},
 }
 _COMPROMISE = {"keyCompromise = strict", "keyCompromise = approx"}
@@ -91,6 +101,8 @@ CLASHES = (
     (set(TWO_WORLDS), {"block", "restrictions", "lemmas", "induction"}),
     ({"equivalence", "noninterf", "real or random"}, {"suchthat"}),
     ({"unheard"}, {"privateCommOnPublicTerms = false", "late channel", *TWO_WORLDS}),
+    ({"public vars"}, {"axioms", "not", "macros", *_COMPROMISE, *TWO_WORLDS}),
+    ({"sent to itself"}, {"axioms", "attacker = passive", *TWO_WORLDS}),
     ({"dead barrier"}, {"phases", "replication"}),
     ({"name bindings"}, {"macros", "spellings", *_COMPROMISE}),  # they hide a variable from the `new`
     (set(WEAKENED), {*WEAKENED, "weak xor", "two rules"}),  # those would get the laws too

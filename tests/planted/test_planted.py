@@ -95,9 +95,11 @@ def test_a_prover_that_forgets_decryption_is_caught_and_its_failure_shrunk(monke
     def forgetful(*given, **named):
         return [each for each in whole(*given, **named) if "sdec" not in str(each.origin.computes)]
 
+    wanted = "secrecy", "cipher"
+
     def is_suspect(seed):
         try:
-            subject = planted(seed)
+            subject = planted(seed, wanted)
         except Discarded:
             return False
         is_plain = "query attacker(s)." in subject.text and "equation" not in subject.text and "xor" not in subject.text
@@ -107,8 +109,8 @@ def test_a_prover_that_forgets_decryption_is_caught_and_its_failure_shrunk(monke
     with monkeypatch.context() as unchecked:
         unchecked.setattr(Certifier, "proof", lambda self, query, *rest: iter([Proof(query, {}, ())]))
         seed = next(filter(is_suspect, range(SAMPLE)))
-        (failure,) = trial(seed, ["horn"], 5).failures
-    assert "the kernel refused" in verdicts("horn", planted(seed), 5)[1]
+        (failure,) = trial(seed, ["horn"], 5, wanted=wanted).failures
+    assert "the kernel refused" in verdicts("horn", planted(seed, wanted), 5)[1]
     assert failure.verdict == "proved"
     assert "senc(" in failure.text.partition("process")[2]
     assert len(re.findall(r"\b(?:in|out)\(", failure.text)) <= 3

@@ -212,7 +212,7 @@ class Answering(Applying):
         return self._holds(formula.conclusion, witness, no_later_than(witness.counted.index(premise)))
 
     def _are_apart(self, differ: Comparison, unvalued: list[Var], witness: _Witness) -> bool:
-        """A variable with no value stands for a name that occurs nowhere, and no equation puts that on the other side."""
+        """A variable with no value stands for a name that occurs nowhere. No equation puts it on the other side."""
         sides = [substitute(each, witness.values) for each in (differ.left, differ.right)]
         return any(
             name not in variables([other]) and self.invariant.constraints.is_part(name, one)

@@ -45,7 +45,7 @@ class EquivalenceSearch:
             self._assume(Approach((query,), alike=True), lemmas)
 
     def _assume(self, approach: Approach, lemmas: tuple[int, ...]) -> None:
-        """Schedule a comparison that uses the axioms and restrictions, and proves these lemmas by the same induction."""
+        """Schedule a comparison that uses the axioms and restrictions, and proves these lemmas with it."""
         query = approach.queries[0]
         if lemmas or assumed_of_pairs(self.problem.model, self.queries[query].claim):
             approach = approach._replace(queries=(query, *lemmas), inductive=lemmas)

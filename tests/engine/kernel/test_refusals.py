@@ -75,7 +75,7 @@ CASES = {
     "no recipe": (f"{SECRET} process out(c, s)", [Action("deduce")], "one recipe"),
     "a side in one world": (f"{SECRET} process out(c, s)", [SIDE, LEAK], "only a comparison"),
     "an unsupported query": (
-        f"event e. query event(e) public_vars n. process new n: {B}; event e",
+        f"event e. query x: {B}; event(e) && attacker(x) ==> x <> new n. process new n: {B}; event e",
         [SIDE, "main event"],
         "cannot judge",
     ),

@@ -108,7 +108,7 @@ def _proof(problem: Problem, index: int, result: Result, title: str) -> Proof:
 def _candidate(problem: Problem, index: int, result: Result, output: str) -> Finding:
     """What a trace gives. ProVerif calls it `cannot be proved` if it assumes a hypothesis, or parts two worlds."""
     query = problem.model.queries[index]
-    word = "false" if result.outcome == "false" else "cannot be proved"
+    problem, word = problem.seen_by(query), "false" if result.outcome == "false" else "cannot be proved"
     if isinstance(query.claim, Unsupported):
         return GaveUp(index, "no-replay", f"says `{word}`, but the kernel cannot judge {query.claim.feature}")
     reasons = []

@@ -5,16 +5,13 @@ import json
 import pytest
 
 from elench import api
-from tests.engine.provers.external.provers import command, model_path, recorded, stand_in
+from tests.engine.provers.external.provers import command, model_path, replaying
 
 
-def asking(folder, public):
-    """The recorded model with one of its two queries, and a ProVerif that answers that one."""
-    other = "k" if public == "n" else "n"
-    text = model_path("public-vars").read_text().replace(f"query secret m public_vars {other}.", "")
-    (folder / "m.pv").write_text(text)
-    (folder / "output").write_text(recorded("public-vars.proverif").text.split("--  Process 2")[public == "k"])
-    stand_in(folder, "proverif", f"cat {folder}/output")
+def asking(folder, name):
+    """The recorded model that compares a value with `new name`, and a ProVerif that answers it."""
+    (folder / "m.pv").write_text(model_path(f"other-name-{name}").read_text())
+    replaying(folder, "proverif", f"other-name-{name}.proverif")
 
 
 @pytest.mark.parametrize("words", [["crosscheck"], ["verify", "--backend", "horn,asp,proverif"]])
@@ -24,7 +21,7 @@ def test_its_proof_is_proverifs_word(tmp_path, words):
     (result,) = json.loads(out)["results"]
     assert (status, result["verdict"], result["backend"]) == (0, "proved", "proverif")
     assert [(each.verdict, each.confirmed) for each in api.recheck(json.loads(out))] == [("proved", False)]
-    assert "public_vars n" in command(tmp_path, *words, "m.pv")[1]
+    assert "x <> new n" in command(tmp_path, *words, "m.pv")[1]
 
 
 def test_an_attack_that_the_kernel_cannot_judge_is_unknown(tmp_path):
@@ -35,5 +32,5 @@ def test_an_attack_that_the_kernel_cannot_judge_is_unknown(tmp_path):
 
 
 def test_without_proverif_both_reasons_are_given(tmp_path):
-    status, out, _ = command(tmp_path, "verify", model_path("public-vars"), "--backend", "horn,proverif")
-    assert status == 3 and "not supported yet: public_vars" in out and "proverif is not on PATH" in out
+    status, out, _ = command(tmp_path, "verify", model_path("other-name-n"), "--backend", "horn,proverif")
+    assert status == 3 and "not supported yet: `new n`" in out and "proverif is not on PATH" in out

@@ -426,7 +426,7 @@ def paired_rules(text, partners=None):
     invariant = Forgery(text).invariant
     forks = [[each for each in pi.nodes(side) if isinstance(each, pi.Parallel)] for side in invariant.sides.processes]
     setting = invariant.setting._replace(partners={tuple(each[0] for each in forks): partners} if partners else {})
-    return list(Lockstep(invariant.constraints, invariant.sides, setting, False).rules())
+    return list(Lockstep(invariant.constraints, invariant.sides, setting, invariant.problem.model).rules())
 
 
 def test_threads_are_paired_one_to_one():

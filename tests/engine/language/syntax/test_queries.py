@@ -1,6 +1,6 @@
 import pytest
 
-from elench.engine.language.model.query import NEVER, AllOf, Equivalence, Nested, RealOrRandom, Unsupported
+from elench.engine.language.model.query import NEVER, AllOf, Equivalence, Nested, RealOrRandom
 from tests.engine.language.small_models import model, outline
 
 
@@ -73,7 +73,7 @@ def test_a_let_makes_both_sides_speak_of_one_name() -> None:
 
 def test_public_variables_are_never_ignored() -> None:
     process = "new n: bitstring; new m: bitstring"
-    assert isinstance(claim("secret n public_vars m", process), Unsupported)
+    assert [each.name for each in claim("secret n public_vars m", process).public] == ["m"]
     found = claim("secret n public_vars m [real_or_random]", process)
     assert isinstance(found, RealOrRandom)
     assert repr((found.variables, found.public)) == "((n,), (m,))"

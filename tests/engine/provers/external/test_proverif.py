@@ -109,4 +109,4 @@ def test_proverif_does_not_run_in_the_folder_of_a_default_library(tmp_path, monk
 
 
 def test_two_queries_that_differ_in_their_public_variables_each_get_their_own_result():
-    assert [type(each) for each in recorded_findings("public-vars")[1]] == [Proof, GaveUp]
+    assert [type(each) for each in recorded_findings("public-vars")[1]] == [Proof, Run]
