@@ -1,4 +1,4 @@
-"""How the time to find an attack grows on three families of models.
+"""How time and memory grow on four families of models: three with an attack, and one with a proof.
 
 ./run python benchmarks/growth.py [--out DIR]
 """
@@ -11,7 +11,7 @@ import tempfile
 from itertools import pairwise
 from pathlib import Path
 
-from measure import ELENCH, measured
+from measure import ELENCH, Measured, measured
 from plots import plot
 
 B = "bitstring"
@@ -48,21 +48,32 @@ def ffgg(width: int) -> str:
     return f"{PRELUDE} process out(c, pk(k)); (!({sender}) | !({responder}))"
 
 
+def conversation(messages: int) -> str:
+    """One role sends a nonce under the key, waits for its hash, and so on. The secret goes under the last nonce."""
+    rounds = (
+        f"new n{at}: {B}; out(c, senc(n{at}, k)); in(c, x{at}: {B}); if x{at} = pk(n{at}) then"
+        for at in range(messages // 2)
+    )
+    helper = f"!in(c, x: {B}); out(c, pk(sdec(x, k)))"
+    return f"{PRELUDE} process (!{' '.join(rounds)} out(c, senc(s, n{messages // 2 - 1}))) | {helper}"
+
+
 FAMILIES = {
-    "Sums in an xor chain": (chain, (40, 100, 200, 400)),
-    "Sessions that the attack needs": (layers, (1, 2, 3, 4, 5, 6)),
-    "Width of ffgg": (ffgg, (10, 25, 50, 100)),
+    "Sums in an xor chain": (chain, "attack", (40, 100, 200, 400)),
+    "Sessions that the attack needs": (layers, "attack", (1, 2, 3, 4, 5, 6)),
+    "Width of ffgg": (ffgg, "attack", (10, 25, 50, 100)),
+    "Messages of one role, to a proof": (conversation, "proved", (20, 40, 80, 200)),
 }
 
 
-def seconds(text: str, backend: str) -> float | None:
+def timed(text: str, backend: str, verdict: str) -> Measured | None:
     with tempfile.NamedTemporaryFile("w", suffix=".pv") as model:
         model.write(text)
         model.flush()
         ran = measured(
             [*ELENCH, "verify", model.name, "--json", "--backend", backend, "--timeout", str(LIMIT)], 2 * LIMIT
         )
-    return ran.seconds if [each["verdict"] for each in json.loads(ran.output)["results"]] == ["attack"] else None
+    return ran if [each["verdict"] for each in json.loads(ran.output)["results"]] == [verdict] else None
 
 
 def main() -> None:
@@ -70,15 +81,16 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=Path("build/benchmarks"))
     folder = parser.parse_args().out
     panels = []
-    for label, (family, sizes) in FAMILIES.items():
-        curves: dict[str, list[tuple[int, float]]] = {"asp": [], "horn": []}
+    for label, (family, verdict, sizes) in FAMILIES.items():
+        curves: dict[str, list[tuple[int, float]]] = {"asp": [], "horn": []} if verdict == "attack" else {"horn": []}
         for backend, points in curves.items():
             for size in sizes:
-                taken = seconds(family(size), backend)
-                print(f"{label} {size}, {backend}: {f'{taken:.2f} s' if taken else 'no attack in time'}", flush=True)
-                if taken is None:
+                ran = timed(family(size), backend, verdict)
+                cost = f"{ran.seconds:.2f} s, {ran.megabytes:.0f} MB" if ran else "no answer in time"
+                print(f"{label} {size}, {backend}: {cost}", flush=True)
+                if ran is None:
                     break
-                points.append((size, taken))
+                points.append((size, ran.seconds))
         panels.append((label, curves))
     folder.mkdir(parents=True, exist_ok=True)
     plot(folder / "growth.svg", panels)

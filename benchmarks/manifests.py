@@ -26,7 +26,8 @@ class Model(NamedTuple):
         return [str(self.path), *(word for each in self.libraries for word in ("--lib", str(each))), *self.flags]
 
 
-def models(manifest: Path | None, group: str | None, only: str | None) -> list[Model]:
+def models(manifest: Path | None, group: str | None, only: str | None, unanswered: bool = False) -> list[Model]:
+    """The models of a group. One with no reference answer counts only with `unanswered`."""
     if manifest is None:
         paths = sorted(ROOT.glob("examples/*/*.pv"))
         found = [
@@ -46,4 +47,4 @@ def models(manifest: Path | None, group: str | None, only: str | None) -> list[M
         ]
     wanted = {only} if only else {"secure", "attack"}
     found = [each._replace(truth=[word if word in wanted else "open" for word in each.truth]) for each in found]
-    return [each for each in found if set(each.truth) != {"open"} and each.truth]
+    return [each for each in found if (unanswered or set(each.truth) != {"open"}) and each.truth]

@@ -12,11 +12,13 @@ import time
 from contextlib import suppress
 from typing import NamedTuple
 
+import psutil
+
 ELENCH = [sys.executable, "-m", "elench.tui"]
 
 
 class Measured(NamedTuple):
-    """`megabytes` is the peak of the largest process, its own or one that it waited for."""
+    """`megabytes` is the peak of all its processes together, sampled four times a second, or else of the largest."""
 
     seconds: float
     megabytes: float
@@ -32,13 +34,21 @@ def measured(command: list[str], limit: float) -> Measured:
             with suppress(ProcessLookupError):
                 os.killpg(child.pid, signal.SIGKILL)
 
-        timer = threading.Timer(limit, end)
+        def sample() -> None:
+            while not is_over.wait(0.25):
+                with suppress(psutil.Error):
+                    root = psutil.Process(child.pid)
+                    sizes.append(sum(each.memory_info().rss for each in (root, *root.children(recursive=True))) / 1024)
+
+        timer, is_over, sizes = threading.Timer(limit, end), threading.Event(), list[float]()
         timer.start()
+        threading.Thread(target=sample).start()
         try:
             _, status, usage = os.wait4(child.pid, 0)
         finally:
             timer.cancel()
+            is_over.set()
             end()
         seconds, child.returncode = time.perf_counter() - started, status
         output.seek(0)
-        return Measured(seconds, usage.ru_maxrss / 1024, output.read().decode(errors="replace"))
+        return Measured(seconds, max([usage.ru_maxrss, *sizes]) / 1024, output.read().decode(errors="replace"))

@@ -43,21 +43,25 @@ def numbered(model: Model) -> list[int]:
     return [each["number"] for each in listing["queries"] if each["kind"] != "lemma"]
 
 
-def elench(model: Model, limit: float, backends: str) -> Outcome:
-    """It is asked only what the reference answers, since an open query would use up the limit."""
-    asked = [number for number, word in zip(numbered(model), model.truth, strict=False) if word != "open"]
+def elench(model: Model, limit: float, backends: str, whole: bool) -> Outcome:
+    """Unless it gets the `whole` model, it is asked only what the reference answers, as an open query may never end."""
+    asked = [number for number, word in zip(numbered(model), model.truth, strict=False) if whole or word != "open"]
     words = [*model.words, "--json", "--timeout", str(limit), "--backend", backends]
     ran = measured(
         [*ELENCH, "verify", *words, *(word for each in asked for word in ("--query", str(each)))], limit + 10
     )
     claims = [WORDS.get(each["verdict"]) for each in json.loads(ran.output or '{"results": []}')["results"]]
-    return Outcome(claims == [word for word in model.truth if word != "open"], ran.seconds, ran.megabytes)
+    answers = [word for word in model.truth if word != "open"]
+    is_answered = agrees(model, claims) and set(claims) <= {"secure", "attack"} if whole else claims == answers
+    return Outcome(is_answered, ran.seconds, ran.megabytes)
 
 
 def proverif(program: str, model: Model, limit: float) -> Outcome:
     libraries = [word for each in model.libraries for word in ("-lib", str(each))]
     ran = measured([program, *libraries, "-in", "pitype", str(model.path)], limit)
-    return Outcome("Verification summary" in ran.output and not model.flags, ran.seconds, ran.megabytes)
+    return Outcome(
+        "Verification summary" in ran.output and set(model.flags) <= {"--no-true-xor"}, ran.seconds, ran.megabytes
+    )
 
 
 def first_order(command: list[str], model: Model, limit: float) -> Outcome:
@@ -80,7 +84,7 @@ def program(name: str) -> str | None:
 
 def outcomes(model: Model, options: argparse.Namespace) -> dict[str, Outcome]:
     limit, seconds = options.limit, str(round(options.limit))
-    found = {"Elench": elench(model, limit, options.backend)}
+    found = {"Elench": elench(model, limit, options.backend, options.whole)}
     if "proverif" in options.peers and (path := program("proverif")):
         found["ProVerif"] = proverif(path, model, limit)
     if "vampire" in options.peers and (path := program("vampire")):
@@ -117,6 +121,9 @@ def main() -> None:
     parser.add_argument("manifest", nargs="?", type=Path)
     parser.add_argument("--group")
     parser.add_argument("--only", choices=["attack", "secure"], help="count only the queries with this reference")
+    parser.add_argument("--whole", action="store_true", help="Elench must also settle the queries with no reference")
+    parser.add_argument("--match", default="", metavar="REGEX", help="only the models whose paths have a match")
+    parser.add_argument("--cores", type=int, help="confine each tool to so many")
     parser.add_argument("--limit", type=float, default=60, help="seconds for one tool on one model")
     parser.add_argument("--backend", default="horn,asp,z3")
     parser.add_argument("--peers", default="proverif,vampire,eprover")
@@ -124,10 +131,16 @@ def main() -> None:
     options = parser.parse_args()
     rows: dict[str, dict[str, Outcome]] = {}
     starts = []
-    for model in models(options.manifest, options.group, options.only):
+    if options.cores:
+        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: options.cores])
+    chosen = models(options.manifest, options.group, options.only, options.whole)
+    for model in (each for each in chosen if re.search(options.match, str(each.path))):
         starts.append(measured([sys.executable, "-c", "import clingo, lark"], 60).seconds)
         row = rows[str(model.path)] = outcomes(model, options)
-        cells = (f"{tool} {each.seconds:.2f}{'' if each.answered else ' (missed)'}" for tool, each in row.items())
+        cells = (
+            f"{tool} {each.seconds:.2f} s {each.megabytes:.0f} MB{' (missed)' * (not each.answered)}"
+            for tool, each in row.items()
+        )
         print(f"{model.path.name}: {', '.join(cells)}", flush=True)
     table = "\n".join(summary(rows, options.limit, statistics.median(starts)))
     print(f"\n{table}")

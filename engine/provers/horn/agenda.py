@@ -23,6 +23,7 @@ SLICE = 0.02  # seconds
 HEAD_START = 2.0  # seconds that a first attempt has before its fallbacks begin
 ALONE = 1.0  # seconds before any task is lent
 LASTING = 0.3  # seconds that a task must have lasted to be lent
+URGENCY = 8  # how much more time a check gets than a search, since it is all but sure to end in a proof
 TELLING = 1.0  # seconds between two words on how a task fares
 Steps: TypeAlias = Iterator[Finding | None]
 
@@ -173,6 +174,9 @@ class Agenda:
         """A proof, once the kernel has checked it. If it refuses, the query stays open for another attempt."""
         due = time.monotonic() + TELLING
         self._tell((query,), "checking")
+        task = self._task
+        assert task
+        task.cost /= URGENCY
         try:
             for proof in checking:
                 if proof:
@@ -185,6 +189,8 @@ class Agenda:
         except Rejected as rejected:
             self.failed.add(query)
             yield refusal(query, rejected)
+        finally:
+            task.cost *= URGENCY
         return None
 
     def watched(self, steps: Iterator[object], store: Store, queries: tuple[int, ...]) -> Steps:
