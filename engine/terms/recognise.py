@@ -110,7 +110,7 @@ class _Recogniser:
     def _find_permutations(self) -> None:
         for each in self._unread():
             left, right = each.left, each.right
-            is_circular = shapes.keeps_size(left, right) and not self._directions(left, right)
+            is_circular = shapes.keeps_size(left, right, self.theory.sums) and not self._directions(left, right)
             if self._holds(each) or not (is_circular or shapes.is_permutation(left, right)):
                 continue
             assert isinstance(left, App) and isinstance(right, App)
@@ -196,12 +196,36 @@ class _Recogniser:
         rule, self.precedence = directions[0]
         self.theory.rules.setdefault(rule.left.head, []).extend(self._with_extensions(rule))
         self.theory.changed()
+        self._settle_ground_parts()
         sum = self.theory.sum_of(rule.left)
         if sum and (sum.kind != "monoid" or rule.left.head in self.theory.homomorphisms):
             self._doubt(*rule)  # cancellation or collection can hide the left side
         elif not self._matched_exactly(rule.left):
             self._doubt(*rule)
         return rule
+
+    def _settle_ground_parts(self) -> None:
+        """Put each ground part of a left side into normal form. The matcher reads it so, and variants as written."""
+        theory = self.theory
+
+        def settled(term: Term) -> Term:
+            if isinstance(term, Var) or term.ground:
+                return theory.normal(term)
+            return term.head.of(tuple(map(settled, term.args)))
+
+        for head, rules in [*theory.rules.items()]:
+            theory.rules[head] = [Rewrite(head.of(tuple(map(settled, left.args))), right) for left, right in rules]
+            if theory.rules[head] != rules:
+                theory.changed()
+                return self._settle_ground_parts()
+        for head, rules in theory.permutations.items():
+            parts = (part for part in subterms(side for rule in rules for side in rule) if part.ground)
+            if any(
+                isinstance(part, App) and part.head in theory.rules and theory.normal(part) is not part
+                for part in parts
+            ):
+                theory.doubtful.add(head)
+        return None
 
     def _trouble_with(self, rule: Rewrite) -> tuple[bool, int]:
         rules = self.theory.rules

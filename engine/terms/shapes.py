@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from elench.engine.terms.normal_forms import Homomorphism, Sum
 from elench.engine.terms.term import App, Symbol, Term, Var, variables
@@ -118,17 +118,20 @@ def is_permutation(left: Term, right: Term) -> bool:
     return same_head and not left.ground and Counter(_occurrences(left)) == Counter(_occurrences(right))
 
 
-def keeps_size(left: Term, right: Term) -> bool:
+def keeps_size(left: Term, right: Term, sums: Container[Symbol]) -> bool:
     """Whether the sides differ only in order and in inner public functions. A term then has finitely many forms too."""
 
     def lasting(term: Term) -> Counter[object]:
         return Counter(
-            None if isinstance(each, Symbol) and each.arity and not (each.private or each.data) else each
+            None
+            if isinstance(each, Symbol) and each.arity and not (each.private or each.data or each in sums)
+            else each
             for each in _occurrences(term)
         )
 
     same_head = isinstance(left, App) and isinstance(right, App) and left.head is right.head
-    return same_head and not left.ground and lasting(left) == lasting(right)
+    is_plain = isinstance(left, App) and not left.head.data and not any(each in sums for each in _occurrences(left))
+    return same_head and is_plain and not left.ground and lasting(left) == lasting(right)
 
 
 def swaps_exponents(left: Term, right: Term) -> bool:

@@ -18,6 +18,7 @@ from elench.engine.terms.term import EQUAL, App, Substitution, Symbol, Term, Var
 from elench.engine.terms.theory import Theory
 from elench.engine.terms.unify import Pair, resolved
 
+SPARE_ROUNDS = 6  # of the search for cases, beyond one for each symbol
 MOST_CASES = 200  # of one symbol
 MOST_VARIANTS = 20_000
 
@@ -60,9 +61,8 @@ class Equations:
             each for each in dict.fromkeys([*self.theory.permutations, *self.theory.rules]) if each in self.rewritten
         ]
         self._cases |= {(head, rewriting): [] if not rewriting else [*self._cases[head, False]] for head in heads}
-        is_growing = True
-        while is_growing:
-            is_growing = False
+        for _ in range(SPARE_ROUNDS + len(heads)):
+            growing = None
             for head in heads:
                 known = self._cases[head, rewriting]
                 try:
@@ -72,12 +72,14 @@ class Equations:
                         is_idle |= rewriting and any(map(self.is_reducible, (*arguments(case.args[0]), case.args[1])))
                         if not is_idle and not any(match(each, case, {}) for each in known):
                             known.append(as_fact(substitute(case, self.renaming([case]))))
-                            is_growing = True
+                            growing = head
                         if len(known) > MOST_CASES or case.size > MOST_CASES**2:
                             return head
                 except Undecided:
                     return head
-        return None
+            if not growing:
+                break
+        return growing
 
     def _steps(self, head: Symbol, rewriting: bool) -> Iterator[tuple[Given, Term, Term]]:
         """One step at the root, after permutations of its left side, and then the cases so far of its right side."""

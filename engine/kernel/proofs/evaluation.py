@@ -75,16 +75,22 @@ def takes_failure(symbol: Symbol, at: int) -> bool:
 
 
 class Evaluation:
-    """One world's semantics. `side` selects an argument of each `choice`."""
+    """One world's semantics. `side` selects an argument of each `choice`.
 
-    def __init__(self, equations: Equations, side: int = 0) -> None:
-        self.equations, self.side = equations, side
+    With `alike`, a name is one term in both worlds, so it ignores the values that its `new` lists.
+    """
+
+    def __init__(self, equations: Equations, side: int = 0, alike: bool = False) -> None:
+        self.equations, self.side, self.alike = equations, side, alike
 
     def silent(self, thread: Thread, given: Given) -> Iterator[tuple[Given, Thread]]:
         node, scope = thread.node, thread.scope
         if isinstance(node, pi.New):
             listed = node.arguments and [scope[each] for each in node.arguments if scope[each] is not FAILED]
-            yield given, thread.onward({**scope, node.variable: thread.instance(node.symbol, listed)})
+            yield (
+                given,
+                thread.onward({**scope, node.variable: thread.instance(node.symbol, None if self.alike else listed)}),
+            )
         elif isinstance(node, pi.Let):
             for case, value in self.values(node.value, scope, given):
                 yield from (

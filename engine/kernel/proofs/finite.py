@@ -78,7 +78,13 @@ class Obligations:
     def __init__(self, problem: Problem, asked: Sequence[Fact]) -> None:
         self.problem, self.model, self.equations = problem, problem.model, Equations(problem)
         self.constraints = Constraints(self.equations)
-        self.phases = sorted({0, *(each.number for each in pi.nodes(self.model.process) if isinstance(each, pi.Phase))})
+        self.phases = sorted(
+            {
+                0,
+                *self.model.asked_phases,
+                *(each.number for each in pi.nodes(self.model.process) if isinstance(each, pi.Phase)),
+            }
+        )
         events = (arg.head for fact in asked for arg in fact.args if fact.kind == "event" and isinstance(arg, App))
         setting = Setting(frozenset(events), relayed=not self.model.passive)
         self.translation = Translation(self.equations, self.model.process, setting)

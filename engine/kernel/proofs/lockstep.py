@@ -83,7 +83,7 @@ class Lockstep:
         )
         # What is assumed of a biprocess is not assumed of two runs that have taken different branches.
         self.is_strict = setting.alike and bool(model.axioms or model.restrictions)
-        self.worlds = Evaluation(self.equations, 0), Evaluation(self.equations, 1)
+        self.worlds = Evaluation(self.equations, 0, setting.alike), Evaluation(self.equations, 1, setting.alike)
         self.is_joint = bool(diff_patterns(sides.processes))  # the sides are then no processes, so none is rearranged
         for part in parts_of(sides.processes):
             is_hidden = isinstance(part, pi.LetIn) and diff_patterns(part.pattern)

@@ -69,7 +69,9 @@ class Relations:
         if self.equations.opaque or problem.theory.collapsing or (self.is_paired and self.equations.sums.interpreted):
             raise Undecided("the kernel has no rule for resolution under these equations")
         nodes = [node for process in self.sides.processes for node in pi.nodes(process)]
-        self.phases = sorted({0, *[node.number for node in nodes if isinstance(node, pi.Phase)]})
+        self.phases = sorted(
+            {0, *problem.model.asked_phases, *[node.number for node in nodes if isinstance(node, pi.Phase)]}
+        )
         # A weak secret is guessed after one world's run, in a phase of its own.
         self.guessing = relation("attacker2", self.phases[-1] + 1) if isinstance(claim, WeakSecrecy) else None
         name = "attacker2" if self.is_paired and not self.guessing else "attacker"

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from elench.engine.language.model.process import Process
-from elench.engine.language.model.query import Comparison, Fact, Query
+from elench.engine.language.model.query import Comparison, Correspondence, Fact, Paired, Query
 from elench.engine.source import Notice, Position, Source
 from elench.engine.terms.term import App, Symbol, Var
 from elench.engine.terms.theory import Equation
@@ -69,6 +69,13 @@ class Model:
     scoped: tuple[Query, ...] = ()  # the axioms and restrictions `for { public_vars ... }`
     public: frozenset[Var] = frozenset()  # the variables that the process discloses, unlike that of `undisclosed`
     undisclosed: Model | None = None
+
+    @property
+    def asked_phases(self) -> set[int]:
+        """The phases in which a query assumes a message. The attacker can send one even if the process lacks it."""
+        claims = (each.claim.claim if isinstance(each.claim, Paired) else each.claim for each in self.queries)
+        premises = (fact for each in claims if isinstance(each, Correspondence) for fact in each.premises)
+        return {fact.phase for fact in premises if "mess" in fact.kind}
 
     @property
     def always_overhears(self) -> bool:

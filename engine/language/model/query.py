@@ -8,7 +8,7 @@ become hidden events, raised just after x is bound or n is created, so that no e
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 from elench.engine.language.model.process import Process
@@ -113,6 +113,7 @@ class Unsupported:
     """A legal statement that no engine can analyse yet, with the name of the feature in the way."""
 
     feature: str
+    public: frozenset[Var] = field(default=frozenset(), kw_only=True)
 
 
 @dataclass(eq=False, slots=True)
@@ -158,7 +159,7 @@ class Query:
 
 
 def public_of(claim: Claim) -> frozenset[Var]:
-    return claim.public if isinstance(claim, Correspondence) else frozenset()
+    return claim.public if isinstance(claim, Correspondence | Unsupported) else frozenset()
 
 
 def leaves(formula: Formula) -> Iterator[Fact | Comparison]:

@@ -102,11 +102,12 @@ class QueryChecker:
             bound = self.watch.secret_events[part.secret.text](value)
             premises = Fact("event", (bound,), self.last_phase), Fact("attacker", (value,), self.last_phase)
             kind, claim = "secrecy", Correspondence(premises, (), logic.NEVER)
-        if self._compares_names:
-            return kind, logic.Unsupported("`new n` in a disequality, or in a nested comparison, of a conclusion")
         if part.formula and part.secret:
             return kind, logic.Unsupported("a lemma for a real-or-random query")
         claim.public = frozenset(public)
+        if self._compares_names:
+            feature = "`new n` in a disequality, or in a nested comparison, of a conclusion"
+            return kind, logic.Unsupported(feature, public=claim.public)
         return kind, claim
 
     def _bindings(self, name: tree.Name) -> tuple[Var, ...]:
@@ -216,8 +217,17 @@ def _is_injective(formula: Formula) -> bool:
 
 
 def _check_times(leaves: list[Fact | Comparison], node: tree.Node) -> None:
+    sides = terms_of(each for each in leaves if isinstance(each, Comparison))
+    messages = [
+        *terms_of(each for each in leaves if isinstance(each, Fact)),
+        *(each for each in sides if each.type != TIME),
+    ]
+    for variable in (each for each in variables(messages) if each.type == TIME):
+        raise InputError(
+            f"the time {variable.name} is no message", node.at, "expected it after @, or compared with a time"
+        )
     given = {each.at for each in leaves if isinstance(each, Fact)}
-    for variable in variables(terms_of(each for each in leaves if isinstance(each, Comparison))):
+    for variable in variables(sides):
         if variable.type == TIME and variable not in given:
             hint = f"expected a fact followed by @{variable.name}"
             raise InputError(f"the time {variable.name} belongs to no fact", node.at, hint)

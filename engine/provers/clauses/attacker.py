@@ -23,7 +23,8 @@ ATTACKER_NAME = own_name(1, None)
 
 def phases_of(problem: Problem) -> list[int]:
     """The phases in which something can happen. Any other is as the last of these before it."""
-    return sorted({0, *(node.number for node in pi.nodes(problem.model.process) if isinstance(node, pi.Phase))})
+    own = (node.number for node in pi.nodes(problem.model.process) if isinstance(node, pi.Phase))
+    return sorted({0, *own, *problem.model.asked_phases})
 
 
 def functions_of(problem: Problem) -> list[Symbol]:

@@ -78,7 +78,9 @@ class Lockstep:
     def __init__(self, problem: Problem, sides: Sides, abstraction: Abstraction, pairing: Pairing) -> None:
         self.model, self.sides, self.abstraction, self.pairing = problem.model, sides, abstraction, pairing
         self.solver = complete_solver(problem)
-        self.executions = [Execution(SymbolicEvaluator(self.solver, side), _name, self._is_idle) for side in (0, 1)]
+        self.executions = [
+            Execution(SymbolicEvaluator(self.solver, side), self._name, self._is_idle) for side in (0, 1)
+        ]
         self.secrets = {each.variable.renamed(): each for each in sides.secrets}
         self.partners: dict[object, list[int]] = {}  # the choices made, as the kernel's `Setting` has them
         self.joined: set[int] = set()
@@ -159,6 +161,11 @@ class Lockstep:
                         yield from self._advanced(side, moved.state, moved.given, stopping)
                 else:
                     yield case, _Side(state, values)
+
+    def _name(self, node: pi.New, state: State) -> App:
+        """Where a lemma may compare the worlds, a name is one term in both, whatever its `new` lists."""
+        listed = None if self.abstraction.alike else listed_arguments(node, state)
+        return node.symbol(*state.sessions, bundled(state.inputs if listed is None else listed))
 
     def _sketch(self, node: pi.Process) -> tuple[str, ...]:
         """The kinds of the first few visible nodes."""
@@ -336,11 +343,6 @@ def _barrier_tags(process: pi.Process) -> Counter[int]:
     """For each barrier, how many processes must wait at it."""
     places = {(node.number, node.tag) for node in pi.nodes(process) if isinstance(node, pi.Sync)}
     return Counter(number for number, _ in places)
-
-
-def _name(node: pi.New, state: State) -> App:
-    listed = listed_arguments(node, state)
-    return node.symbol(*state.sessions, bundled(state.inputs if listed is None else listed))
 
 
 def _label(node: pi.Process) -> object:

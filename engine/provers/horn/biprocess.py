@@ -47,7 +47,7 @@ class BiprocessProver(Prover):
         if problem.model.restrictions and not (self.guessed or is_biprocess):
             raise Undecided("a restriction might rule out a run in one world and not in the other")
         nodes = (node for process in self.sides.processes for node in pi.nodes(process))
-        self.paired = sorted({0, *(node.number for node in nodes if isinstance(node, pi.Phase))})
+        self.paired = sorted({*phases_of(problem), *(node.number for node in nodes if isinstance(node, pi.Phase))})
         if self.guessed:
             self.paired = [phases_of(problem)[-1] + 1]
         super().__init__(problem, variants, approach)

@@ -22,6 +22,7 @@ from elench.engine.terms.theory import Theory
 from elench.engine.terms.unify import Pair, Unifier, resolved
 
 MOST_VARIANTS = 20_000
+SPARE_ROUNDS = 6  # of the search for variants, beyond one for each symbol
 MOST_RULES = 200  # variants of one symbol
 
 
@@ -134,8 +135,11 @@ class Variants:
     def _variants(self, head: Symbol) -> list[_Variant]:
         if not self._rules:
             self._rules = {each: [] for each in [*self._permutations, *self._rewrites]}
-            while [each for each in self._rules if self._extended(each)]:
-                pass
+            for _ in range(SPARE_ROUNDS + len(self._rules)):
+                if not (growing := [each for each in self._rules if self._extended(each)]):
+                    break
+            else:
+                self._endless = growing[0]
         if self._endless:
             raise Undecided(f"the equations of {self._endless.name} can rewrite a term any number of times")
         return self._rules[head]

@@ -58,7 +58,7 @@ def export(problem: Problem, queries: tuple[int, ...]) -> str:
 
 
 def exported(problem: Problem, index: int, disequalities: bool = True) -> Exported:
-    claim = problem.model.queries[index].claim
+    problem, claim = problem.seen_by(problem.model.queries[index]), problem.model.queries[index].claim
     assert isinstance(claim, Correspondence)
     clauses, goal = _clauses(problem, claim)
     # Under equations, the provers miss attacks that they find without the extra argument.

@@ -36,6 +36,14 @@ class NoRun(NamedTuple):
 
 
 def replayed(problem: Problem, refutation: Refutation, queries: Sequence[Query]) -> Replayed | NoRun:
+    """The attack that a refutation gives on one of the queries, which may speak of several processes."""
+    outcomes = []
+    for own, numbers in problem.parted(map(problem.model.queries.index, queries)) or [(problem, ())]:
+        outcomes.append(_replayed(own, refutation, [problem.model.queries[at] for at in numbers]))
+    return next((each for each in outcomes if isinstance(each, Replayed)), outcomes[0])
+
+
+def _replayed(problem: Problem, refutation: Refutation, queries: Sequence[Query]) -> Replayed | NoRun:
     translation = _Translation(problem, refutation)
     try:
         if not refutation.deductions:

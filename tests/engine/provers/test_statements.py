@@ -4,8 +4,12 @@ import pytest
 
 from elench import api
 from elench.engine.kernel.proofs.certificate import Checker
+from elench.engine.kernel.proofs.equations import Equations
 from elench.engine.kernel.replay import replay
 from elench.engine.kernel.schedule import Action, Rejected
+from elench.engine.provers.tptp.export import exported
+from elench.engine.source import InputError
+from tests.engine.kernel.proofs.forging import edited
 from tests.engine.provers.cases import FORALL, PRELUDE, B
 from tests.running import findings, problem_of
 
@@ -95,6 +99,29 @@ CASES = {
         process if choice[a, b] = a then (event end(a); out(c, a)) else (event end(a); out(c, b))""",
         "unknown",
     ),
+    "a name is the same on both sides, whatever it lists": (
+        f"""restriction {SIDES} ==> x = y. lemma {SIDES} ==> x <> y.
+        process let z = choice[a, b] in new n[z]: {B}; event end(n); out(c, z)""",
+        "unknown unknown",
+    ),
+    "a ground part of a left side that a later rule rewrites": (
+        f"""fun mul({B}, {B}): {B}. {FORALL} mul(x, h(a)) = x. equation h(a) = b.
+        query attacker(s). process in(c, y: {B}); out(c, mul(s, y))""",
+        "attack",
+    ),
+    "a ground part of a left side with the rule's own head": (
+        f"fun f({B}, {B}): {B}. {FORALL} f(h(f(a, a)), f(a, h(z))) = h(a). query attacker(s). process out(c, f(s, a))",
+        "proved",
+    ),
+    "a message in a phase that the process lacks": (
+        "query mess(c, s) phase 1; mess(c, a) phase 1. process phase 2; out(c, b)",
+        "proved attack",
+    ),
+    "a restriction that the kernel cannot judge keeps its scope": (
+        f"""restriction x: {B}; event(end(x)) ==> x <> new n for {{ public_vars m }}.
+        query attacker(s) public_vars m; attacker(s). process new m: {B}; new n: {B}; event end(n); out(c, s)""",
+        "unknown attack",
+    ),
     "lemmas about pairs": (
         f"""lemma {SIDES} ==> x = y; event(end(choice[x, y])) ==> event(begin(choice[x, y])).
         process event begin(choice[k, l]); event end(choice[k, l]); out(c, h(choice[k, l]))""",
@@ -134,6 +161,32 @@ def test_what_is_assumed_of_pairs_needs_worlds_that_agree_on_events():
     certificate["setting"]["alike"] = False
     with pytest.raises((Rejected, LookupError, ValueError)):
         Checker(problem).theorem(0, certificate)
+
+
+def test_a_message_in_a_phase_that_the_process_lacks_has_sources():
+    problem = problem_of(PRELUDE + CASES["a message in a phase that the process lacks"][0])
+    certificate = findings("horn", problem)[0].certificate
+    certificate["parts"]["query 1"] = certificate["parts"]["query 0"]
+    forged = edited(certificate, "query 1", lambda body: body.update(claims=[], steps=[["resolve", 0, [0], []]]))
+    with pytest.raises(Rejected, match="steps end"):
+        Checker(problem).theorem(1, forged)
+
+
+@pytest.mark.parametrize("conclusion", ["(i, a) <> (j, a)", "attacker((i, a))"])
+def test_a_time_is_no_message(conclusion):
+    with pytest.raises(InputError, match="the time i is no message"):
+        problem_of(f"{PRELUDE} query i: time, j: time; event(goal)@i && event(goal)@j ==> {conclusion}. process 0")
+
+
+@pytest.mark.parametrize("equation", ["f(x, h(y)) = f(far(x), y)", "f(xor(x, y), h(z)) = f(xor(z, y), far(x))"])
+def test_equations_with_no_table_of_variants_are_given_up(equation):
+    problem = problem_of(f"{PRELUDE} fun f({B}, {B}): {B}. fun far({B}): {B}. {FORALL} {equation}. process 0")
+    assert "f" in [each.name for each in Equations(problem).opaque]
+
+
+def test_the_export_of_a_query_has_its_public_variables():
+    problem = problem_of(PRELUDE + CASES["public_vars"][0])
+    assert ["step_main_3" in exported(problem, at).text for at in (0, 2)] == [True, False]
 
 
 def test_a_passive_attacker_cannot_send_to_itself():

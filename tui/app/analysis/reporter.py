@@ -55,10 +55,8 @@ class Reporter:
             "The attacker only listens." if model.passive else "The attacker controls the network.",
             *["The attacker respects types."] * model.typed,
         ]
-        axioms = [
-            *(f"Axiom on line {each.position.line}: {each.text}" for each in model.axioms),
-            *(f"Restriction on line {each.position.line}: {each.text}" for each in model.restrictions),
-        ]
+        stated = *model.axioms, *model.restrictions, *model.scoped
+        axioms = [f"{each.kind.title()} on line {each.position.line}: {each.text}" for each in stated]
         files = tuple(each.name for each in model.sources)
         sentences = readings, tuple(assumptions), tuple(axioms)
         return Loaded(kind, model.sources[-1], queries, tuple(backends), *sentences, files)

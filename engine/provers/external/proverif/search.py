@@ -98,7 +98,8 @@ def _silence(ran: Invocation) -> tuple[str, str, tuple[str, ...]]:
 
 
 def _proof(problem: Problem, index: int, result: Result, title: str) -> Proof:
-    assumed = [f"the {each.kind} {each.text}" for each in (*problem.model.axioms, *problem.model.restrictions)]
+    model = problem.seen_by(problem.model.queries[index]).model
+    assumed = [f"the {each.kind} {each.text}" for each in (*model.axioms, *model.restrictions)]
     summary = f"{title} says: {result.statement} is true."
     return Proof(
         index, {"kind": "external", "prover": title}, (summary,), (f"{title}, whose word was not checked", *assumed)

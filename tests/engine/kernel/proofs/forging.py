@@ -1,6 +1,10 @@
 """Obligations and steps written by hand, for one rule of the kernel at a time."""
 
+import json
+import zlib
+from base64 import b64decode, b64encode
 from collections import deque
+from copy import deepcopy
 
 from elench.engine.kernel.proofs import facts
 from elench.engine.kernel.proofs.answers import Answering
@@ -93,3 +97,13 @@ class Forgery:
             self.proving = Applying(self.invariant, self, lemmas)
         deque(self.proving.cover([self.invariant.instance(clause, {})]), 0)
         assert not self._steps, "the proof ended early"
+
+
+def edited(certificate, part, edit):
+    """A copy in which one packed part has been through `edit`."""
+    copy = deepcopy(certificate)
+    holder = copy if part == "solved" else copy["parts"]
+    body = json.loads(zlib.decompress(b64decode(holder[part])))
+    edit(body)
+    holder[part] = b64encode(zlib.compress(json.dumps(body).encode())).decode()
+    return copy

@@ -2,9 +2,6 @@
 
 import json
 import random
-import zlib
-from base64 import b64decode, b64encode
-from copy import deepcopy
 
 import pytest
 
@@ -15,6 +12,7 @@ from elench.engine.provers.interface import GaveUp, Job, Proof
 from elench.engine.terms.normal_forms import Undecided
 from tests.engine.kernel.proofs.false_queries import FALSE
 from tests.engine.kernel.proofs.faults import FAULTS
+from tests.engine.kernel.proofs.forging import edited
 from tests.engine.provers.cases import AGREE, DH, ONCE, PRELUDE, SECRET, SIGNER, B
 from tests.planted.provers import blindfold
 from tests.running import findings, needs_source, problem_of
@@ -59,16 +57,6 @@ def twins(name):
     text, old, new = TWINS[name]
     secure, broken = problem_of(PRELUDE + text), problem_of(PRELUDE + text.replace(old, new))
     return secure, broken, json.loads(json.dumps(findings("horn", secure)[0].certificate))
-
-
-def edited(certificate, part, edit):
-    """A copy in which one packed part has been through `edit`."""
-    copy = deepcopy(certificate)
-    holder = copy if part == "solved" else copy["parts"]
-    body = json.loads(zlib.decompress(b64decode(holder[part])))
-    edit(body)
-    holder[part] = b64encode(zlib.compress(json.dumps(body).encode())).decode()
-    return copy
 
 
 def damage(body, draw):
