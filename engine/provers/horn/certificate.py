@@ -2,30 +2,20 @@
 
 from __future__ import annotations
 
-import json
-import zlib
-from base64 import b64encode
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 
 from elench.engine.fields import Json
 from elench.engine.kernel.proofs.answers import NOTHING
-from elench.engine.kernel.proofs.certificate import CALCULUS, KIND, OWN, Reader
+from elench.engine.kernel.proofs.certificate import CALCULUS, KIND, Reader
 from elench.engine.kernel.proofs.facts import (
-    ANY,
     BAD,
-    GUESS,
     MADE_UP,
     NO_MORE,
-    OCCURRENCE,
-    RELATIONS,
     SEEN,
     Clause,
     as_fact,
-    bundle,
-    occurrence_symbol,
 )
 from elench.engine.kernel.proofs.invariant import Invariant
-from elench.engine.kernel.proofs.obligations import Step
 from elench.engine.kernel.proofs.saturation import Check
 from elench.engine.kernel.proofs.translation import Setting
 from elench.engine.kernel.schedule import Rejected
@@ -36,9 +26,10 @@ from elench.engine.provers.horn.hints import Guide, Library
 from elench.engine.provers.horn.prover import Prover
 from elench.engine.provers.horn.query_hints import QueryGuide
 from elench.engine.provers.horn.question import Question
+from elench.engine.provers.horn.writing import Writer
 from elench.engine.provers.interface import Proof
 from elench.engine.terms.normal_forms import Undecided
-from elench.engine.terms.term import ZERO, App, Kind, Symbol, Term, Var
+from elench.engine.terms.term import ZERO, App, Kind, Var
 
 
 class Certifier:
@@ -47,7 +38,7 @@ class Certifier:
     def __init__(self, prover: Prover, lemmas: Mapping[int, Proof]) -> None:
         self.prover, self.lemmas = prover, [lemmas[at] for at in prover.approach.lemmas]
         self.questions: dict[int, Question] = {}  # as the prover answered them
-        self._reader, self._guides = Reader(prover.problem, prover.approach.queries[0]), dict[str, Guide]()
+        self._writer, self._guides = Writer(Reader(prover.problem, prover.approach.queries[0])), dict[str, Guide]()
         self._parts: dict[str, str] = {}
         self._covering = self._covered()
         self.is_covering = False  # the check of the invariant has begun, and not ended
@@ -67,7 +58,7 @@ class Certifier:
         yield from self.check.answer(query, self._guide, empty)
         for name in [each for each in self._guides if self._is_needed(each, query)]:
             guide = self._guides.pop(name)
-            self._parts[name] = self._packed(guide.claims, guide.steps)
+            self._parts[name] = self._writer.packed(guide.claims, guide.steps)
         theorem = self.check.theorem(query)
         parts = {name: part for name, part in self._parts.items() if self._is_needed(name, query)}
         certificate = self._shared | {"parts": parts, "empty": empty}
@@ -93,7 +84,7 @@ class Certifier:
         ]
         guide = Guide(self.library, unsolved)
         yield from self.check.cover(guide)
-        self._parts["invariant"] = self._packed(guide.claims, guide.steps)
+        self._parts["invariant"] = self._writer.packed(guide.claims, guide.steps)
         used = {each["query"]: each for lemma in self.lemmas for each in lemma.certificate["lemmas"]}
         used |= {
             each.query: {"query": each.query, "certificate": each.certificate | {"lemmas": []}} for each in self.lemmas
@@ -105,8 +96,8 @@ class Certifier:
                 name: list(value) if isinstance(value, tuple) else value for name, value in approach._asdict().items()
             },
             "clauses": len(kept),
-            "setting": self._written(setting),
-            "solved": self._packed(solved, ()),
+            "setting": self._writer.setting(setting),
+            "solved": self._writer.packed(solved, ()),
             "lemmas": [*used.values()],
         }
 
@@ -169,65 +160,3 @@ class Certifier:
             self.library, claim, self.questions.pop(int(number), None) if part == "query" else None
         )
         return self._guides[name]
-
-    # Writing
-
-    def _described(self, symbol: Symbol) -> Json:
-        if symbol in RELATIONS:
-            return {"relation": RELATIONS[symbol][0], "phase": RELATIONS[symbol][1]}
-        if OWN.get(symbol.name) is symbol or (symbol.hidden and symbol.tag in (MADE_UP, GUESS)):
-            return {"prover": symbol.name, "type": symbol.type}
-        if symbol.hidden and symbol is bundle(symbol.arity):
-            return {"bundle": symbol.arity}
-        if symbol.hidden and symbol.tag == ANY:
-            return {"any": int(symbol.name[1:]), "type": symbol.type}
-        if symbol.hidden and symbol.tag == OCCURRENCE:
-            return {
-                "occurrence": next(
-                    at for at, node in enumerate(self._reader.nodes) if occurrence_symbol(node) is symbol
-                )
-            }
-        return self._reader.signature.described(symbol)
-
-    def _written(self, setting: Setting) -> Json:
-        events = {
-            name: sorted(map(self._described, getattr(setting, name)), key=str)
-            for name in ("raised", "recorded", "counted")
-        }
-        places = (
-            [*map(self._reader.nodes.index, place)] if isinstance(place, tuple) else [place]
-            for place in setting.partners
-        )
-        flags = {name: getattr(setting, name) for name in ("precise", "relayed", "truthful", "alike")}
-        return (
-            events
-            | flags
-            | {
-                "partners": [[*pair] for pair in zip(places, setting.partners.values(), strict=True)],
-                "joined": sorted(setting.joined),
-            }
-        )
-
-    def _packed(self, claims: Sequence[Clause], steps: Sequence[Step]) -> str:
-        symbols: dict[Symbol, int] = {}
-        indices: dict[Term, int] = {}
-        rows: list[list[int | str | None]] = []
-
-        def index(term: Term) -> int:
-            if term not in indices:
-                if isinstance(term, Var):
-                    rows.append([-1, term.mask.bit_length() // 2, term.type])
-                else:
-                    rows.append([symbols.setdefault(term.head, len(symbols)), *map(index, term.args)])
-                indices[term] = len(rows) - 1
-            return indices[term]
-
-        body: Json = {
-            "claims": [
-                [[*map(index, premises)], [*premises.values()], index(conclusion), [*map(index, constraints)]]
-                for premises, conclusion, constraints in claims
-            ],
-            "steps": [[rule, number, places, [*map(index, terms)]] for rule, number, places, terms in steps],
-        }
-        body |= {"symbols": [*map(self._described, symbols)], "terms": rows}
-        return b64encode(zlib.compress(json.dumps(body, separators=(",", ":")).encode(), 3)).decode()
