@@ -176,7 +176,7 @@ FAULTS = {
     ),
     # The loop
     "subsumption ignores premises": Fault(
-        "two names that differ", subsumption.Subsumption.witness, "len(general.ordered.facts)", "0"
+        "an oracle for equal pairs", subsumption.Subsumption.witness, "len(general.ordered.facts)", "0"
     ),
     "subsumption ignores constraints": Fault(
         "an oracle for all but one", embedding.Embedding.places, "for each in self.constraints", "for each in ()"

@@ -145,7 +145,7 @@ def test_a_constraint_that_raises_leaves_nothing_bound():
         subsumption.subsumes(clause, clause)
 
 
-@pytest.mark.parametrize("order", permutations(range(3)))
+@pytest.mark.parametrize("order", [*permutations(range(3))])
 def test_premises_fold_only_where_the_conclusion_stays(order):
     subsumption, premises = Subsumption(lambda known, fact: True, frozenset()), [P(F(X)), P(F(Y)), P(G(X, X))]
     draft = Draft({premises[at]: 0 for at in order}, Q(X))
