@@ -52,7 +52,7 @@ def _build(name: str) -> str:
     if name != "horn":
         return "built in"
     reason = why_interpreted()
-    return f"built in, interpreted and so about three times slower: {reason}" if reason else "built in, compiled"
+    return f"built in, interpreted and so several times slower: {reason}" if reason else "built in, compiled"
 
 
 def _external(program: Program, programs: Mapping[str, str]) -> Diagnosis:
