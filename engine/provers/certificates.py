@@ -45,7 +45,9 @@ class Certificates:
         """
         own = self.problem.seen_by(self.problem.model.queries[query])
         if own is not self.problem:
-            return self._others.setdefault(own.model, Certificates(own)).theorem(query, certificate)
+            if own.model not in self._others:
+                self._others[own.model] = Certificates(own)
+            return self._others[own.model].theorem(query, certificate)
         kind = field(certificate, "kind", str)
         try:
             if kind == finite_model.KIND:

@@ -10,7 +10,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from elench.engine.kernel.proofs.facts import ORDER, SPENT, one_more_spent
+from elench.engine.kernel.proofs.facts import ORDER, SPENT, add_premise, one_more_spent
 from elench.engine.provers.horn.core.clause import Draft
 from elench.engine.provers.horn.simplify import Simplifier
 from elench.engine.terms.term import Term, Var
@@ -38,7 +38,7 @@ def eliminated(simplifier: Simplifier, draft: Draft, paying: bool = True) -> Dra
                 each: its | spent * (each in givers) for each, its in draft.premises.items() if each is not fact
             }
             rest = fact.head(sums.without(fact.args[0], set(known)))
-            premises[rest] = premises.get(rest, 0) | mark | spent
+            add_premise(premises, rest, mark | spent)
             return draft.with_premises(premises)
     return None
 

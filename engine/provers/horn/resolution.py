@@ -70,7 +70,7 @@ class Resolution:
             )
             premises: dict[App, int] = {}
             for fact, mark in zip(facts, marks or [0] * len(facts), strict=True):
-                premises[fact] = premises.get(fact, 0) | mark
+                add_premise(premises, fact, mark)
             draft = Draft(premises, conclusion, tuple(conditions), bundled([answer]) if traced else None)
             for solution in self.variants.unifiers([(left, right)]):
                 numbered = draft.bound(solution, self.typed)
