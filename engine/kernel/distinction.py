@@ -78,7 +78,7 @@ class Worlds:
             raise Rejected("a comparison has one side, and no deduction")
         self.processes, secrets = sides_of(problem.model, claim)
         self.scopes = _scopes(problem, secrets, self.values)
-        self.guessed = claim.secret if isinstance(claim, WeakSecrecy) else None
+        self.guessed = claim.secrets if isinstance(claim, WeakSecrecy) else ()
         self.addressed = isinstance(claim, Equivalence) and claim.addressed
         self.lockstep = bool(diff_patterns(self.processes[0]))
         if problem.model.blocking_predicates or (problem.model.restrictions and not self.guessed):
@@ -87,8 +87,8 @@ class Worlds:
         if self.lockstep and (self.side or reads_second(self.processes[0], own)):
             raise Rejected("with diff patterns, the kernel replays only a first side that never reads the second")
         self.machine = executed(Machine(problem, own), self.actions)
-        if self.guessed:
-            self.machine.heard[handle(len(self.machine.heard) + 1)] = self.guessed
+        self.guesses = {handle(at): each for at, each in enumerate(self.guessed, len(self.machine.heard) + 1)}
+        self.machine.heard.update(self.guesses.items())
 
     def distinction(self, tests: Sequence[Test], most_forks: int = MOST_FORKS) -> Distinction:
         """How the tests tell the worlds apart. Raises `Indistinct` with a run that they do not rule out."""
@@ -146,8 +146,10 @@ class Worlds:
     def _twin(self) -> Machine:
         if self.guessed:
             twin = Machine(self.problem, self.machine.root)
-            wrong = Symbol(_WRONG_GUESS, Kind.NAME, (), self.guessed.type, private=True, hidden=True)()
-            twin.heard = self.machine.heard | {handle(len(self.machine.heard)): wrong}
+            twin.heard = self.machine.heard | {
+                guess: Symbol(_WRONG_GUESS, Kind.NAME, (), each.type, private=True, hidden=True, tag=guess.head.name)()
+                for guess, each in self.guesses.items()
+            }
             return twin
         shadow = _Shadow(self.problem, self.processes[1], self.machine)
         for action in self.actions:

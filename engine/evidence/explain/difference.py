@@ -43,7 +43,7 @@ def difference(query: Query, distinction: Distinction, trace: Trace, naming: Nam
         for test, holds in zip(distinction.tests, distinction.outcomes, strict=True)
     ]
     if isinstance(query.claim, WeakSecrecy):
-        secret = naming.text(query.claim.secret)
+        secret = series([naming.text(each) for each in query.claim.secrets])
         opening = f"After the run, and offline, {intruder} takes a guess at {secret}."
         return opening, *checks, f"The outcome is the opposite {there}, so {intruder} can try every guess in turn."
     if distinction.method == "lockstep":

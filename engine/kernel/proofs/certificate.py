@@ -50,8 +50,9 @@ class Reader:
     def symbol(self, row: Json) -> Symbol:
         if "relation" in row:
             return facts.relation(row["relation"], int(row["phase"]))
-        if row.get("prover") == "wrong_guess" and isinstance(self.claim, WeakSecrecy):
-            return facts.wrong_guess(self.claim.secret.type).head
+        for guess in facts.wrong_guesses(self.claim.secrets) if isinstance(self.claim, WeakSecrecy) else ():
+            if row.get("prover") == guess.head.name:
+                return guess.head
         if "prover" in row:
             return facts.made_up(_type(row.get("type"))) if row["prover"] == "own" else OWN[row["prover"]]
         if "bundle" in row:

@@ -136,8 +136,12 @@ def made_up(type: str | None) -> Symbol:
 
 
 @cache
-def wrong_guess(type: str | None) -> App:
-    return _own("wrong_guess", Kind.NAME, 0, type, GUESS)()
+def wrong_guesses(secrets: tuple[App, ...]) -> tuple[App, ...]:
+    """A name of its own for each weak secret."""
+    suffixes = [f"_{at + 1}" if at else "" for at in range(len(secrets))]
+    return tuple(
+        [_own(f"wrong_guess{suffixes[at]}", Kind.NAME, 0, each.type, GUESS)() for at, each in enumerate(secrets)]
+    )
 
 
 @cache

@@ -12,11 +12,12 @@ from elench.engine.kernel.proofs.facts import (
     RAISED,
     Clause,
     require,
-    wrong_guess,
+    wrong_guesses,
 )
 from elench.engine.kernel.proofs.invariant import Invariant
 from elench.engine.kernel.proofs.lemmas import Applying, Lemmas
 from elench.engine.kernel.proofs.lockstep import Lockstep
+from elench.engine.kernel.proofs.match import breaches
 from elench.engine.kernel.proofs.obligations import Guide
 from elench.engine.kernel.proofs.theorem import SEAL, Theorem
 from elench.engine.kernel.proofs.translation import Rule, Translation
@@ -90,7 +91,8 @@ class Check:
         worlds = invariant.knowing[0].arity
         yield from (rule for phase in invariant.phases for rule in attacker.network(problem, phase, worlds))
         if isinstance(invariant.claim, WeakSecrecy):
-            yield Rule((), invariant.knowing[-1](invariant.claim.secret, wrong_guess(invariant.claim.secret.type)))
+            for guess in zip(invariant.claim.secrets, wrong_guesses(invariant.claim.secrets), strict=True):
+                yield Rule((), invariant.knowing[-1].of(guess))
         if worlds == 1:
             yield from Translation(equations, problem.model.process, invariant.setting).rules()
         else:
@@ -103,14 +105,8 @@ class Check:
                 yield clause
             elif tidy := invariant.tidied(clause):
                 invariant.offer(tidy)
-        invariant.is_complete, paired = True, [each for each in invariant.knowing if each.arity == 2]
-        # The first fact to break the match is resolved at once, so that every premise that a rule sees is before it.
-        for rule in attacker.comparisons(self.problem, paired[-1], invariant.equations) if paired else ():
-            for head, clause in product(paired, invariant.clauses(rule)):
-                del (before := clause.adding(())).premises[breaking := next(iter(clause.premises))]
-                for bindings, source, _ in invariant.sources(head.of(breaking.args), None):
-                    if source:
-                        yield invariant.instance(before.adding(source.premises, 0, source.constraints), bindings)
+        invariant.is_complete = True
+        yield from breaches(invariant)
 
     def cover(self, guide: Guide) -> Iterator[None]:
         yield from Applying(self.invariant, guide, self.lemmas).cover(self._obligations())

@@ -97,7 +97,9 @@ class StrongSecrecy:
 
 @dataclass(eq=False, slots=True)
 class WeakSecrecy:
-    secret: App
+    """`weaksecret`: the names that the attacker guesses together."""
+
+    secrets: tuple[App, ...]
 
 
 @dataclass(eq=False, slots=True)

@@ -36,7 +36,7 @@ class Requisite(NamedTuple):
 def requisites(model: Model, query: Query) -> list[Requisite]:
     claim = query.claim
     if isinstance(claim, WeakSecrecy):
-        return _uses(model, (claim.secret.head,))
+        return _uses(model, tuple(name.head for name in claim.secrets))
     if isinstance(claim, StrongSecrecy):
         return _uses(model, tuple(name.head for name, _ in claim.secrets))
     if not isinstance(claim, Correspondence):

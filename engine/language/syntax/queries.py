@@ -83,7 +83,9 @@ class QueryChecker:
             secrets.append((symbol(), values))
         text = printer.secrets(declaration._replace(variables=()))
         if declaration.keyword == "weaksecret":
-            return Query(text, "weak-secrecy", logic.WeakSecrecy(secrets[0][0]), declaration.at, group)
+            return Query(
+                text, "weak-secrecy", logic.WeakSecrecy(tuple(name for name, _ in secrets)), declaration.at, group
+            )
         return Query(text, "strong-secrecy", logic.StrongSecrecy(tuple(secrets)), declaration.at, group)
 
     def _claim(self, part: tree.Statement, local: Locals) -> tuple[QueryKind, logic.Claim]:

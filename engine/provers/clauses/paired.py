@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import pairwise, product
 
-from elench.engine.kernel.proofs.facts import BAD, bundled, relation, wrong_guess
+from elench.engine.kernel.proofs.facts import BAD, bundled, relation, wrong_guesses
 from elench.engine.language.problem import Problem
 from elench.engine.provers.clauses.attacker import ATTACKER_NAME, computable, functions_of, takes_failure
 from elench.engine.provers.clauses.clause import Clause, Origin
@@ -80,8 +80,9 @@ def network_clauses(problem: Problem, phases: list[int]) -> Iterator[Clause]:
             yield Clause((before,), after, Origin("attacker", f"keeps into phase {later}"))
 
 
-def guessing_clauses(secret: App, last_phase: int) -> Iterator[Clause]:
+def guessing_clauses(secrets: tuple[App, ...], last_phase: int) -> Iterator[Clause]:
     """The clauses of a guess: after the run, one world gives the attacker the secret and the other a wrong guess."""
     knows, message = relation("attacker2", last_phase + 1), Var("message")
     yield Clause((relation("attacker", last_phase)(message),), knows(message, message), Origin("attacker", "recalls"))
-    yield Clause((), knows(secret, wrong_guess(secret.type)), Origin("initial", "makes a guess"))
+    for guess in zip(secrets, wrong_guesses(secrets), strict=True):
+        yield Clause((), knows.of(guess), Origin("initial", "makes a guess"))

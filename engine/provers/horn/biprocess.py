@@ -40,7 +40,7 @@ class BiprocessProver(Prover):
                 f"resolution cannot compare two worlds under the laws of {min(map(str, variants.uncompiled))}"
             )
         self.claim = problem.model.queries[approach.queries[0]].claim
-        self.guessed = self.claim.secret if isinstance(self.claim, WeakSecrecy) else None
+        self.guessed = self.claim.secrets if isinstance(self.claim, WeakSecrecy) else ()
         self.sides = sides_of(problem.model, self.claim)
         # Of a biprocess a restriction removes pairs of runs. Elsewhere it could remove a run from one world alone.
         is_biprocess = isinstance(self.claim, Equivalence) and not self.claim.other

@@ -7,7 +7,7 @@ from random import Random
 
 from elench.engine.kernel.following import MOST_FORKS
 from elench.engine.kernel.machine import Machine
-from elench.engine.kernel.proofs.facts import RECEIVED, SECRET, bundle, wrong_guess
+from elench.engine.kernel.proofs.facts import RECEIVED, SECRET, bundle, wrong_guesses
 from elench.engine.kernel.schedule import Action, Rejected, Schedule
 from elench.engine.kernel.threads import State
 from elench.engine.language.model.query import Claim
@@ -46,8 +46,8 @@ def derived(prover: BiprocessProver, instances: list[tuple[Clause, Substitution]
                 machine.threads[()] = State(machine.root, scope)
                 return machine
 
-            wrong = wrong_guess(prover.guessed.type if prover.guessed else None)
-            hints = [each for each in plan.hints if wrong not in subterms([each])]
+            wrong = set(wrong_guesses(prover.guessed))
+            hints = [each for each in plan.hints if wrong.isdisjoint(subterms([each]))]
             schedule = next(schedules(problem, plan, start))
         except (Rejected, Undecided) as refusal:
             yield Rejected(str(refusal))

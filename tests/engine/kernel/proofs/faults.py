@@ -131,7 +131,7 @@ FAULTS = {
         "two names that differ", paired.computing_clauses, "for order in (1, -1):", "for order in ():"
     ),
     "a wrong guess is the secret": Fault(
-        "a hashed password", paired.guessing_clauses, "wrong_guess(secret.type)", "secret"
+        "a hashed password", paired.guessing_clauses, "wrong_guesses(secrets)", "secrets"
     ),
     "threads that differ go unnoticed": Fault(
         "an output on one side", _Lockstep._step, "yield self._mismatch(path)", "pass"
