@@ -11,7 +11,7 @@ from itertools import product
 from elench.engine.kernel.evaluate import FAILED
 from elench.engine.kernel.proofs.equations import Equations
 from elench.engine.kernel.proofs.evaluation import Evaluation, takes_failure
-from elench.engine.kernel.proofs.facts import BAD, DIFFER, any_value, bundled, constraint_of, relation
+from elench.engine.kernel.proofs.facts import BAD, DIFFER, bundled, constraint_of, relation
 from elench.engine.kernel.proofs.translation import Rule
 from elench.engine.kernel.proofs.unification import Given
 from elench.engine.language.model.process import bindings_of, nodes
@@ -76,23 +76,11 @@ def network(problem: Problem, phase: int, worlds: int) -> Iterator[Rule]:
     if not problem.model.passive:
         yield Rule((knows.of(channels), knows.of(messages)), travels)
     for order in (1, -1) if worlds == 2 else ():
-        same, differing, other = *channels[::order], Var("other")
-        yield Rule((travels, listens.of((same, other)[::order])), BAD, _differing(differing, other))
+        same, one, other = *channels[::order], Var("other")
+        yield Rule((travels, listens.of((same, other)[::order])), BAD, differing(one, other))
 
 
-def comparisons(problem: Problem, knows: Symbol, equations: Equations) -> Iterator[Rule]:
-    """The ways in which the first premise can break the match between two worlds, given the facts before it."""
-    same, one, other = Var("same"), Var("one"), Var("other")
-    shapes: list[tuple[Term, Term]] = [(Var("typed", type), any_value(0, type)) for type in types_of(problem)]
-    for head in (each for each in computable(problem) if each.data):
-        fields = tuple(any_value(at, None) for at in range(head.arity))
-        shapes.append((head.of(tuple(Var("field") for _ in fields)), head.of(fields)))
-    for order in (1, -1):
-        yield Rule((knows.of((same, one)[::order]), knows.of((same, other)[::order])), BAD, _differing(one, other))
-        yield from (Rule((knows.of((shape, other)[::order]),), BAD, _differing(other, like)) for shape, like in shapes)
-
-
-def _differing(one: Term, other: Term) -> Given:
+def differing(one: Term, other: Term) -> Given:
     return Given({}, (DIFFER(bundled([one]), bundled([other])),))
 
 

@@ -30,6 +30,7 @@ from elench.engine.terms.term import (
     App,
     Kind,
     Substitution,
+    Symbol,
     Term,
     Var,
     subterms,
@@ -44,16 +45,25 @@ class Source(NamedTuple):
     rest: tuple[App, ...] = ()
 
 
+def summand_key(head: Symbol, side: int, summand: Term) -> App:
+    """The most general fact that has this message on one side."""
+    return head.of((summand, Var("any"))[: head.arity][:: -1 if side else 1])
+
+
 class Invariant(Relations):
     """The `solved` clauses: the kernel's own, and then those stored. It `is_complete` once it has the events' rules."""
 
     def __init__(self, problem: Problem, claim: Claim, setting: Setting, stored: Sequence[Clause]) -> None:
         super().__init__(problem, claim)
         self.setting, self.solved, self.is_complete = setting, list[Clause](), False
-        self.pieces, self.sources = cache(self._pieces), cache(self._sources)
+        self.pieces, self.sources, self.combinations = (
+            cache(self._pieces),
+            cache(self._sources),
+            cache(self._combinations),
+        )
         self._offered, self._index = list[Clause](), Index(self.equations.exact.interpreted)
         constructors = [each for each in self.functions if each.kind is not Kind.DESTRUCTOR]
-        for knows in self.knowing:
+        for knows in self.acting:
             for premises, conclusion, *_ in [
                 rule for each in constructors for rule in attacker.applications(each, knows, self.equations)
             ]:
@@ -81,6 +91,7 @@ class Invariant(Relations):
         head, heads = clause.conclusion.head, {part.head for part in subterms(clause.premises) if isinstance(part, App)}
         require(self.is_derived(head), "a solved clause concludes what has no derivation")
         require(head is self.guessing or self.guessing not in heads, "a solved clause lets the run depend on the guess")
+        require(self.comparing not in (head, *heads), "a solved clause speaks of a comparison")
         self.solved.append(clause)
         self.offer(clause)
         for part, rest in self.sums.isolations(clause.conclusion.args[0]) if head in self.knowing else ():
@@ -91,25 +102,30 @@ class Invariant(Relations):
         self._offered.append(clause.mapped(self.apart(clause.terms())))
         fact = clause.conclusion
         is_summed = self.sums.open and fact.head in self.knowing
-        for key in map(fact.head, self.sums.summands(fact.args[0])) if is_summed else [fact]:
+        keys = [
+            summand_key(fact.head, side, each)
+            for side, message in enumerate(fact.args if is_summed else ())
+            for each in self.sums.summands(message)
+        ]
+        for key in keys or [fact]:
             self._index.add(key, 1 << len(self._offered) - 1)
 
-    def _sources(self, fact: App, atom: Term | None) -> list[Source]:
-        """The last steps that may give the fact. Under sums, those that account for one `atom` of it."""
+    def _combinations(self, fact: App, side: int, atom: Term) -> list[Source]:
+        """The ways for a combination that gives the fact to account for one `atom` of it, in one world."""
+        summands, zeros = self.sums.summands(fact.args[side]), [sum.zero for sum in self.sums.open]
+        is_atom = atom in summands and atom not in zeros and self.sums.is_atom(atom)
+        require(is_atom and all(map(self.sums.is_rigid, summands)), "a sum is resolved on what may cancel unseen")
+        others = [each for each in (*summands, *zeros) if each and each is not atom]
+        found = [Source(each, None, (fact,)) for other in others for each in self.unifiers([(other, atom)])]
+        key = atom if len(self.sums.open) == 1 else Var("any")
+        for clause in self._candidates([summand_key(head, side, key) for head in self.earlier[fact.head]]):
+            for pair, rest in self.sums.subtractions(fact, side, atom, self.lifted(clause.conclusion, fact.head)):
+                found += [Source(each, clause, rest) for each in self.unifiers([pair])]
+        return found
+
+    def _sources(self, fact: App) -> list[Source]:
+        """The last steps that may give a fact that is no combination."""
         heads, found = self.earlier.get(fact.head, [fact.head]), list[Source]()
-        if self.sums.open and fact.head in self.knowing:
-            (message,), summands = fact.args, self.sums.summands(fact.args[0])
-            is_atom = atom is not None and atom in summands and self.sums.is_atom(atom)
-            require(is_atom and all(map(self.sums.is_rigid, summands)), "a sum is resolved on what may cancel unseen")
-            assert atom
-            for other in [
-                each for each in (*summands, *[sum.zero for sum in self.sums.open]) if each and each is not atom
-            ]:
-                found += [Source(each, None, (fact,)) for each in self.unifiers([(other, atom)])]
-            for clause in self._candidates([head(atom if len(self.sums.open) == 1 else Var("any")) for head in heads]):
-                for pair, rest in self.sums.subtractions(message, atom, clause.conclusion.args[0]):
-                    found += [Source(each, clause, (fact.head(rest),)) for each in self.unifiers([pair])]
-            return found
         if fact.head in self.knowing[1:]:
             before, heads = heads[-2].of(fact.args[: heads[-2].arity]), heads[-1:]
             found += [Source(each, None, (before,)) for each in self.unifiers([(self.lifted(before, fact.head), fact)])]
@@ -145,9 +161,12 @@ class Invariant(Relations):
         one, other = fact.args[0], fact.args[-1]
         if one is other and self.is_public(one):
             return ()
-        if self.sums.sum_of(one) and (public := set(filter(self.is_public, self.sums.summands(one)))):
-            return self.pieces(fact.head(self.sums.without(one, public)))
-        if isinstance(one, App) and isinstance(other, App) and one.head is other.head and one.head in self._transparent:
+        side = self.sums.side_of(fact) if self.sums.open else 0
+        summands = self.sums.summands(fact.args[side]) if self.sums.sum_of(fact.args[side]) else []
+        if public := [fact.head.of((each,) * fact.head.arity) for each in summands if self.is_public(each)]:
+            return self.pieces(self.sums.without(fact, side, public))
+        is_open = isinstance(one, App) and one.head in self._transparent and fact.head is not self.comparing
+        if is_open and isinstance(one, App) and isinstance(other, App) and one.head is other.head:
             inner = [
                 self.pieces(fact.head.of(pair[: fact.head.arity])) for pair in zip(one.args, other.args, strict=True)
             ]

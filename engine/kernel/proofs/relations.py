@@ -57,7 +57,8 @@ from elench.engine.terms.unify import Pair, resolved
 class Relations:
     """The relations of one process, or of the two that `claim` compares.
 
-    `knowing` has the attacker's, by phase. For each of those and of the tables', `earlier` has all that imply it.
+    `knowing` has the attacker's, by phase, and `acting` those of them that have rules. For each of those and of the
+    tables', `earlier` has all that imply it.
     """
 
     def __init__(self, problem: Problem, claim: Claim) -> None:
@@ -66,7 +67,10 @@ class Relations:
         self.sides, self.is_paired = sides_of(problem.model, claim), not isinstance(claim, Correspondence)
         if isinstance(claim, Unsupported):
             raise Undecided("the kernel has no rule for this query")
-        if self.equations.opaque or problem.theory.collapsing or (self.is_paired and self.equations.sums.interpreted):
+        others = set(self.equations.sums.interpreted)
+        for sum in self.sums.open[:1]:
+            others.difference_update([sum.operator, sum.inverse])
+        if self.equations.opaque or problem.theory.collapsing or (self.is_paired and others):
             raise Undecided("the kernel has no rule for resolution under these equations")
         nodes = [node for process in self.sides.processes for node in pi.nodes(process)]
         self.phases = sorted(
@@ -76,6 +80,9 @@ class Relations:
         self.guessing = relation("attacker2", self.phases[-1] + 1) if isinstance(claim, WeakSecrecy) else None
         name = "attacker2" if self.is_paired and not self.guessing else "attacker"
         self.knowing = [*[relation(name, each) for each in self.phases], *filter(None, [self.guessing])]
+        # Under a sum, the combination that may break the match has a relation too, after all the others.
+        self.comparing = relation("attacker2", self.phases[-1] + 2) if self.is_paired and self.sums.open else None
+        self.acting, self.knowing = self.knowing, [*self.knowing, *filter(None, [self.comparing])]
         chains = self.knowing, *[[relation(name, each) for each in self.phases] for name in ("table", "table2")]
         self.earlier = {head: heads[: at + 1] for heads in chains for at, head in enumerate(heads)}
         self.types = attacker.types_of(problem)
@@ -139,6 +146,14 @@ class Relations:
         for head in self.earlier.get(fact.head, [fact.head])[::-1]:
             if (premise := head.of(fact.args[: head.arity])) in premises and self.lifted(premise, fact.head) is fact:
                 return premise
+        return None
+
+    def holder(self, head: Symbol, side: int, message: Term, premises: Premises) -> App | None:
+        """A premise by which the attacker has the message in that world, in the phase of `head` or before."""
+        for earlier in self.earlier[head][::-1]:
+            for fact in premises if earlier is not self.comparing else ():
+                if fact.head is earlier and fact.args[-side] is message:
+                    return fact
         return None
 
     def is_given(self, fact: App, clause: Clause) -> bool:

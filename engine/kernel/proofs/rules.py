@@ -46,7 +46,9 @@ class Proving(Discharging):
         require(not is_bare, "a step resolves a variable, which may be anything that the attacker makes up")
         others = clause.adding(())
         mark = others.premises.pop(fact)
-        for bindings, source, rest in invariant.sources(fact, step.terms[0] if step.terms else None):
+        is_summed = self.sums.open and fact.head in invariant.knowing
+        sources = invariant.combinations(fact, _side(step), step.terms[0]) if is_summed else invariant.sources(fact)
+        for bindings, source, rest in sources:
             case = others.adding(source.premises, strictly(mark), source.constraints) if source else others
             self.is_lighter = was_lighter or (source is not None and not mark & UNBOUNDED)
             # Most cases die of a constraint, so that is looked at first.
@@ -92,7 +94,7 @@ class Proving(Discharging):
             return self._equated(clause, other, second.args[side])
         if self.invariant.is_plain(known, clause):
             return self._equated(clause, other, known)
-        if isinstance(known, App) and self.invariant.is_data(known):
+        if isinstance(known, App) and self.invariant.is_data(known) and first.head is not self.invariant.comparing:
             return self._equated(clause, known.head.of(tuple(Var("field") for _ in known.args)), other)
         return self._equated(clause, Var("alike", known.type if known.type in self.invariant.types else None), other)
 
@@ -103,19 +105,19 @@ class Proving(Discharging):
 
     def _by_combine(self, clause: Clause, step: Step) -> list[Clause]:
         """The attacker adds the summands that it has to the rest of the conclusion."""
-        knows = clause.conclusion.head
-        require(
-            knows in self.invariant.knowing and self.sums.sum_of(*clause.conclusion.args[:1]),
-            "only the attacker combines",
-        )
-        require(all(self.invariant.is_given(knows(each), clause) for each in step.terms), "a summand is not given")
-        return [clause._replace(conclusion=knows(self.sums.without(clause.conclusion.args[0], step.terms)))]
+        invariant, fact, known = self.invariant, clause.conclusion, list[App]()
+        require(fact.head in invariant.acting and self.sums.sum_of(fact.args[0]), "only the attacker combines")
+        for summand in step.terms:
+            holder = invariant.holder(fact.head, 0, summand, clause.premises)
+            require(holder or invariant.is_plain(summand, clause), "a summand is not given")
+            known.append(invariant.lifted(holder, fact.head) if holder else fact.head.of((summand,) * len(fact.args)))
+        return [clause._replace(conclusion=self.sums.without(fact, 0, known))]
 
     def _by_eliminate(self, clause: Clause, step: Step) -> list[Clause]:
         """The attacker takes the summands that it has out of a premise. The rest may be as late as any of them."""
-        fact = self._premise(clause, step.places[0])
-        require(fact.head in self.invariant.knowing and self.sums.sum_of(fact.args[0]), "a premise is no open sum")
-        givers = [self.invariant.giver(fact.head(each), clause.premises) for each in step.terms]
+        invariant, fact, side = self.invariant, self._premise(clause, step.places[0]), _side(step)
+        require(fact.head in invariant.knowing and self.sums.sum_of(fact.args[side]), "a premise is no open sum")
+        givers = [invariant.holder(fact.head, side, each, clause.premises) for each in step.terms]
         require(all(givers) and fact not in givers, "a summand is not a premise")
         order, spent = ORDER, 0
         for mark in [mark for each, mark in clause.premises.items() if each is fact or each in givers]:
@@ -124,7 +126,8 @@ class Proving(Discharging):
         self.is_lighter |= paid != UNBOUNDED
         others = clause.adding(filter(None, givers), paid & SPENT)
         del others.premises[fact]
-        return [others.adding([fact.head(self.sums.without(fact.args[0], step.terms))], order | paid)]
+        rest = self.sums.without(fact, side, [invariant.lifted(each, fact.head) for each in givers if each])
+        return [others.adding([rest], order | paid)]
 
     def _by_change(self, clause: Clause, step: Step) -> list[Clause]:
         """A change of coordinates: a sum becomes a new variable, and the equation is solved for one of its summands."""
@@ -138,3 +141,8 @@ class Proving(Discharging):
         require(abs(times) == 1 and is_free, "a step is no change of coordinates")
         value = {each: -times * its for each, its in rest.items()} | {self.equations.fresh("sum", unknown.type): times}
         return [self.invariant.instance(clause, {unknown: theory.total(value, sum)})]
+
+
+def _side(step: Step) -> int:
+    """The world whose summands a step names."""
+    return 1 if step.number else 0

@@ -85,14 +85,14 @@ class Check:
     def rules(self) -> Iterator[Rule]:
         """The rules of the attacker, of the predicates and of the process."""
         problem, invariant, equations = self.problem, self.invariant, self.invariant.equations
-        for knows, symbol in product(invariant.knowing, invariant.functions):
+        for knows, symbol in product(invariant.acting, invariant.functions):
             yield from attacker.applications(symbol, knows, equations)
         yield from attacker.definitions(problem, equations)
         worlds = invariant.knowing[0].arity
         yield from (rule for phase in invariant.phases for rule in attacker.network(problem, phase, worlds))
         if isinstance(invariant.claim, WeakSecrecy):
             for guess in zip(invariant.claim.secrets, wrong_guesses(invariant.claim.secrets), strict=True):
-                yield Rule((), invariant.knowing[-1].of(guess))
+                yield Rule((), invariant.acting[-1].of(guess))
         if worlds == 1:
             yield from Translation(equations, problem.model.process, invariant.setting).rules()
         else:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterator
+from collections.abc import Iterable, Iterator
 
 from elench.engine.kernel.proofs.equations import Equations
 from elench.engine.terms.normal_forms import Sum, Undecided
@@ -30,14 +30,24 @@ class Sums:
         sum = self.sum_of(term)
         return [*self.theory.coefficients(term, sum)] if sum else [term]
 
-    def without(self, term: Term, summands: Container[Term]) -> Term:
-        sum = self.sum_of(term)
-        coefficients = self.theory.coefficients(term, sum) if sum else {}
-        return (
-            self.theory.total({each: times for each, times in coefficients.items() if each not in summands}, sum)
-            if sum
-            else term
-        )
+    def without(self, fact: App, side: int, known: Iterable[App]) -> App:
+        """The fact less a multiple of each known one, whose message on that side is a summand of its own."""
+        sum = self.sum_of(fact.args[side])
+        assert sum
+        counts = self.theory.coefficients(fact.args[side], sum)
+        for each in dict.fromkeys(known):
+            fact = self.added(fact, each, -counts.get(each.args[side], 0), sum)
+        return fact
+
+    def added(self, fact: App, other: App, times: int, sum: Sum) -> App:
+        """The fact and a multiple of another, added in each world."""
+        parts, total = self.theory.coefficients, self.theory.total
+        sides = zip(fact.args, other.args, strict=True)
+        return fact.head.of(tuple(total(parts(its, sum, times, parts(own, sum)), sum) for own, its in sides))
+
+    def side_of(self, fact: App) -> int:
+        """The world in which to look at a fact's summands: the first, unless one there could become several."""
+        return 0 if all(map(self.is_rigid, self.summands(fact.args[0]))) else len(fact.args) - 1
 
     def is_atom(self, term: Term) -> bool:
         """Whether no instance of the term is an open sum."""
@@ -50,28 +60,25 @@ class Sums:
         """Whether no instance of a summand is several: it is an atom, or another operator's sum of atoms."""
         return all(map(self.is_atom, self.summands(summand)))
 
-    def subtractions(self, message: Term, atom: Term, generator: Term) -> Iterator[tuple[Pair, Term]]:
-        """Each way for a combination that gives the message to take `atom` from the generator, and what is left.
+    def subtractions(self, fact: App, side: int, atom: Term, generator: App) -> Iterator[tuple[Pair, tuple[App, ...]]]:
+        """Each way for a combination that gives the fact to take `atom` from the generator, and what is left.
 
         Where the generator is another operator's sum, the whole message is one summand of it.
         """
+        message, source = fact.args[side], generator.args[side]
         own, coefficients = self.sum_of(message), self.theory.coefficients
-        sum = self.sum_of(generator) or own or self.open[0]
-        if self.theory.typed and {message.type, generator.type} - {None, sum.operator.type}:
-            assert sum.zero
-            yield (generator, message), sum.zero  # a message of another type is no summand
+        sum = self.sum_of(source) or own or self.open[0]
+        if self.theory.typed and {message.type, source.type} - {None, sum.operator.type}:
+            yield (generator, fact), ()  # a message of another type is no summand
             return
         wanted = atom if sum is own else message
         times = coefficients(message, sum)[wanted]
-        for part, its in coefficients(generator, sum).items():
+        for part, its in coefficients(source, sum).items():
             pair, signs = (part, wanted), [-1 if times * its > 0 else 1]
             if not self.is_rigid(part):  # it holds the atom beside some rest, with either sign
-                pair, signs = (
-                    (part, sum.operator(wanted, Var("rest", sum.operator.type if self.theory.typed else None))),
-                    [1] if sum.kind == "xor" else [1, -1],
-                )
-            for sign in signs:
-                yield pair, self.theory.total(coefficients(generator, sum, sign, coefficients(message, sum)), sum)
+                rest = Var("rest", sum.operator.type if self.theory.typed else None)
+                pair, signs = (part, sum.operator(wanted, rest)), [1] if sum.kind == "xor" else [1, -1]
+            yield from ((pair, (self.added(fact, generator, sign, sum),)) for sign in signs)
 
     def isolations(self, generator: Term) -> Iterator[Pair]:
         """Among several sums: each summand of a generator, with what the attacker must add to be left with it."""

@@ -10,7 +10,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from elench.engine.kernel.proofs.answers import NOTHING
-from elench.engine.kernel.proofs.facts import BAD, RELATIONS, SECRET, relation
+from elench.engine.kernel.proofs.attacker import types_of
+from elench.engine.kernel.proofs.facts import BAD, RELATIONS, SECRET, bundle, relation
 from elench.engine.language.model import process as pi
 from elench.engine.language.model.query import Equivalence, WeakSecrecy
 from elench.engine.language.model.sides import sides_of
@@ -26,6 +27,7 @@ from elench.engine.provers.horn.prover import Approach, Prover
 from elench.engine.provers.horn.question import Question
 from elench.engine.provers.horn.selection import PUT_OFF, Format
 from elench.engine.provers.horn.simplify import Simplifier
+from elench.engine.provers.horn.sums import Sums
 from elench.engine.provers.horn.variants import Variants
 from elench.engine.terms.normal_forms import Undecided
 from elench.engine.terms.term import App, Symbol, Var, substitute, subterms
@@ -35,10 +37,8 @@ class BiprocessProver(Prover):
     """The approach names one query, and then its lemmas. Unless the worlds are `alike`, none is used, nor any axiom."""
 
     def __init__(self, problem: Problem, variants: Variants, approach: Approach) -> None:
-        if variants.uncompiled:
-            raise Undecided(
-                f"resolution cannot compare two worlds under the laws of {min(map(str, variants.uncompiled))}"
-            )
+        if others := variants.uncompiled.difference(*((sum.operator, sum.inverse) for sum in Sums(variants).open[:1])):
+            raise Undecided(f"resolution cannot compare two worlds under the laws of {min(map(str, others))}")
         self.claim = problem.model.queries[approach.queries[0]].claim
         self.guessed = self.claim.secrets if isinstance(self.claim, WeakSecrecy) else ()
         self.sides = sides_of(problem.model, self.claim)
@@ -52,6 +52,7 @@ class BiprocessProver(Prover):
             self.paired = [phases_of(problem)[-1] + 1]
         super().__init__(problem, variants, approach)
         self.lockstep = Lockstep(problem, self.sides, self.abstraction, Pairing(approach.picks))
+        self.saturation.types = types_of(problem)
         self._examined = 0
 
     def _simplifier(self) -> Simplifier:
@@ -86,10 +87,24 @@ class BiprocessProver(Prover):
             attackers += guessing_clauses(self.guessed, self.phases[-1])
         else:
             attackers += [*network_clauses(self.problem, self.paired), *predicate_clauses(self.problem)]
+        comparing = self.simplifier.comparing
         for clause in attackers:
-            yield self.resolution.initial(clause, basic=_is_basic(clause))
+            if not comparing or (clause.conclusion is not BAD and not self._is_built_in(clause)):
+                yield self.resolution.initial(clause, basic=_is_basic(clause))
+            elif clause.conclusion is BAD and (
+                clause.origin.computes or len({*(f.head for f in clause.premises)} - {*self.simplifier.knowing})
+            ):
+                if _is_basic(clause) and clause.origin.computes:
+                    clause = clause._replace(premises=tuple(comparing.of(each.args) for each in clause.premises))
+                yield self.resolution.initial(clause)
         for clause in () if self.guessed else self.lockstep.clauses():
             yield self._of_process(clause)
+
+    def _is_built_in(self, clause: Clause) -> bool:
+        computes = clause.origin.computes
+        if computes and computes.head is bundle(2):
+            return bool(self.simplifier.sums.sum_of(computes.args[0]))
+        return super()._is_built_in(clause)
 
     def asked(self, query: int) -> Question:
         """The clauses that conclude `bad`. Resolving the premises that selection avoids may yet end such a clause."""

@@ -10,26 +10,32 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from elench.engine.kernel.proofs.facts import ORDER, SPENT, add_premise, one_more_spent
+from elench.engine.kernel.proofs.facts import ORDER, SPENT, Premises, add_premise, one_more_spent
 from elench.engine.provers.horn.core.clause import Draft
 from elench.engine.provers.horn.simplify import Simplifier
-from elench.engine.terms.term import Term, Var
+from elench.engine.terms.term import App, Term, Var
+
+MOST = 64  # in an initial clause: of two worlds, each side may hand a variable back to the other
+
+
+def known_summands(simplifier: Simplifier, fact: App, premises: Premises) -> tuple[int, dict[Term, App]]:
+    """A side of the fact, and the premise that gives each variable among its summands. None where there is no need."""
+    sums = simplifier.sums
+    for side in range(len(fact.args)) if fact.head in simplifier.knowing and not sums.chosen(fact) else ():
+        unknowns: list[Term] = [each for each in sums.summands(fact.args[side]) if isinstance(each, Var)]
+        holders = {each: simplifier.holder(fact.head, side, each, premises) for each in unknowns}
+        if known := {each: holder for each, holder in holders.items() if holder}:
+            return side, known
+    return 0, {}
 
 
 def eliminated(simplifier: Simplifier, draft: Draft, paying: bool = True) -> Draft | None:
     """The draft with the known variables taken out of one premise. None if there is no such premise with fuel."""
     sums = simplifier.sums
     for fact, mark in draft.premises.items() if sums.open else ():
-        if fact.head not in simplifier.knowing:
-            continue
-        known: dict[Term, int] = {}
-        givers = []
-        for summand in sums.summands(fact.args[0]):
-            if isinstance(summand, Var) and (giver := simplifier.giver(fact.head(summand), draft.premises)):
-                known[summand] = draft.premises[giver]
-                givers.append(giver)
-        spent = 0
-        for its in (mark, *known.values()):
+        side, known = known_summands(simplifier, fact, draft.premises)
+        givers, spent = [*known.values()], 0
+        for its in (mark, *(draft.premises[each] for each in givers)):
             spent |= its & SPENT
             mark &= its | ~ORDER  # the rest is known only once all of these are
         if known and spent != SPENT:
@@ -37,14 +43,13 @@ def eliminated(simplifier: Simplifier, draft: Draft, paying: bool = True) -> Dra
             premises = {
                 each: its | spent * (each in givers) for each, its in draft.premises.items() if each is not fact
             }
-            rest = fact.head(sums.without(fact.args[0], set(known)))
-            add_premise(premises, rest, mark | spent)
+            add_premise(premises, sums.without(fact, side, givers), mark | spent)
             return draft.with_premises(premises)
     return None
 
 
-def fully_eliminated(simplifier: Simplifier, draft: Draft) -> Iterator[Draft]:
+def fully_eliminated(simplifier: Simplifier, draft: Draft, most: int = MOST) -> Iterator[Draft]:
     """An initial clause, simplified, and with every known variable taken out at no cost."""
     for simple in simplifier.simplified(draft):
-        lighter = eliminated(simplifier, simple, paying=False)
-        yield from fully_eliminated(simplifier, lighter) if lighter else [simple]
+        lighter = eliminated(simplifier, simple, paying=False) if most else None
+        yield from fully_eliminated(simplifier, lighter, most - 1) if lighter else [simple]

@@ -29,6 +29,7 @@ from elench.engine.provers.horn.core.clause import Draft, Horn
 from elench.engine.provers.horn.core.index import Index
 from elench.engine.provers.horn.core.matching import Matched, fact_image, is_instance
 from elench.engine.provers.horn.core.substitution import UNSTORED
+from elench.engine.provers.horn.elimination import known_summands
 from elench.engine.provers.horn.prover import Prover
 from elench.engine.provers.horn.redundancy import Derivations
 from elench.engine.provers.horn.simplify import MOST_SPLITS, repeated
@@ -171,11 +172,9 @@ class Guide:
         yield from self._matches(clause) if invariant.is_paired else ()
         differs = [DIFFER(bundled([one]), bundled([other])) for one, other in equal]
         yield from [Step("split", terms=[each]) for each in differs if each not in clause.constraints]
-        for fact in [each for each in clause.premises if each.head in invariant.knowing] if sums.open else ():
-            known = {each for each in sums.summands(fact.args[0]) if invariant.giver(fact.head(each), clause.premises)}
-            yield from [
-                Step("change", terms=[each, fact.args[0]]) for each in sums.recentred(fact.args[0], known) or ()
-            ]
+        for fact in clause.premises if sums.open else ():
+            if change := self.simplifier.recentring(fact, clause.premises):
+                yield Step("change", terms=[*change[1], change[0]])
         if conclusion.head in invariant.knowing:
             if given := [each for each in sums.summands(conclusion.args[0]) if self._is_known(each, clause)]:
                 # The prover may have kept the sum whole.
@@ -185,9 +184,8 @@ class Guide:
 
     def _is_known(self, summand: Term, clause: Clause) -> bool:
         """Whether the prover too has a summand of the conclusion. It takes data among the premises apart first."""
-        fact = clause.conclusion.head(summand)
-        is_whole = self.simplifier.fields(fact) is None or self.invariant.is_public(summand)
-        return is_whole and self.invariant.is_given(fact, clause)
+        holder = self.invariant.holder(clause.conclusion.head, 0, summand, clause.premises)
+        return self.invariant.is_plain(summand, clause) or bool(holder and self.simplifier.fields(holder) is None)
 
     def _built(self, data: App) -> Iterator[Step]:
         """The attacker builds data from its fields, and a longer sequence from its first item and the rest."""
@@ -213,16 +211,23 @@ class Guide:
                     isinstance(one, App)
                     and invariant.is_data(one)
                     and not (isinstance(other, App) and other.head is one.head)
+                    and fact.head is not invariant.comparing
                 )
                 is_typed = (
                     one.type in invariant.types
                     and one.type != other.type
                     and bool(other.type or isinstance(other, Var))
                 )
-                if first != at and list(clause.premises)[first].args[side - 1] is not other:
+                if first != at and self._tells(list(clause.premises)[first].args[side - 1], other):
                     yield Step("matched", side, [at, first])
-                elif one is not other and (is_data or is_typed or invariant.is_plain(one, clause)):
+                elif one is not other and (
+                    is_data or is_typed or (invariant.is_plain(one, clause) and self._tells(one, other))
+                ):
                     yield Step("matched", side, [at, at])
+
+    def _tells(self, one: Term, other: Term) -> bool:
+        """Whether to equate the two would bind something. An equation between sums may have to be put off."""
+        return one is not other and not (self.invariant.comparing and {} in self.invariant.unifiers([(one, other)]))
 
     def _lemma(self, draft: Draft) -> Step | None:
         split = (
@@ -242,15 +247,10 @@ class Guide:
     def _eliminated(self, draft: Draft) -> Step | None:
         sums = self.simplifier.sums
         for at, (fact, mark) in enumerate(draft.premises.items()) if sums.open else ():
-            summands = sums.summands(fact.args[0]) if fact.head in self.invariant.knowing else []
-            givers = {
-                each: giver
-                for each in summands
-                if isinstance(each, Var) and (giver := self.invariant.giver(fact.head(each), draft.premises))
-            }
+            side, givers = known_summands(self.simplifier, fact, draft.premises)
             has_fuel = all(its & SPENT != SPENT for its in (mark, *[draft.premises[each] for each in givers.values()]))
             if givers and (has_fuel or self.origin is None):
-                return Step("eliminate", 0, [at], [*givers])
+                return Step("eliminate", side, [at], [*givers])
         return None
 
     # Subsumption
@@ -341,8 +341,13 @@ class Guide:
 
     def resolving(self, fact: App, clause: Clause) -> Step:
         sums = self.simplifier.sums
-        atom = sums.chosen(fact.args[0]) if sums.open and fact.head in self.invariant.knowing else None
-        return Step("resolve", 0, [list(clause.premises).index(fact)], [atom] if atom else [])
+        choice = sums.chosen(fact) if sums.open and fact.head in self.invariant.knowing else None
+        return Step(
+            "resolve",
+            choice.side if choice else 0,
+            [list(clause.premises).index(fact)],
+            [choice.atom] if choice else [],
+        )
 
     def hole(self, claim: Horn) -> Rejected:
         return Rejected(f"the stored clauses do not account for {written(claim)}")

@@ -40,7 +40,12 @@ class PairSimplifier(Simplifier):
                         equal.append((other, first))
                     elif one is not other and (one in numbers or self.is_public(one)):
                         equal.append((other, one))
-                    elif isinstance(one, App) and self.is_data(one) and one is not other:
+                    elif (
+                        isinstance(one, App)
+                        and self.is_data(one)
+                        and one is not other
+                        and fact.head is not self.comparing
+                    ):
                         equal.append((other, one.head.of(tuple(Var("field") for _ in one.args))))
                     elif self.typed and one.type not in (None, other.type) and (other.type or isinstance(other, Var)):
                         equal.append((other, Var("alike", one.type)))

@@ -54,14 +54,18 @@ class ModuloSubsumption(Subsumption):
                 if covers(general.ordered.marks[len(placed)], mark, fuelled):
                     self._budget -= 1
                     for extended in matcher.matches([fact], [other], values) if self._budget > 0 else iter(()):
-                        if is_blocking or not fuelled or not self._cancels(fact.args[0], extended, other.args[0]):
+                        if is_blocking or not fuelled or not self._cancels(fact, extended, other):
                             yield from self._ways(matcher, general, specific, extended, [*placed, other])
 
-    def _cancels(self, pattern: Term, values: Substitution, instance: Term) -> bool:
-        """Some summand of the pattern, other than a variable, is not a summand of its own in the instance."""
+    def _cancels(self, fact: App, values: Substitution, instance: App) -> bool:
+        """Some summand of the fact, other than a variable, is not a summand of its own in the instance."""
         kept = self.variants.kept
-        sum = kept.sum_of(pattern)
-        if sum is None or sum.kind == "monoid":
-            return False
-        images = [kept.instance(each, values) for each in kept.coefficients(pattern, sum) if isinstance(each, App)]
-        return len(kept.coefficients(instance, sum).keys() & images) < len(images)
+        for pattern, message in zip(fact.args, instance.args, strict=True):
+            sum = kept.sum_of(pattern)
+            if sum is not None and sum.kind != "monoid":
+                images = [
+                    kept.instance(each, values) for each in kept.coefficients(pattern, sum) if isinstance(each, App)
+                ]
+                if len(kept.coefficients(message, sum).keys() & images) < len(images):
+                    return True
+        return False

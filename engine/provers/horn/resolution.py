@@ -99,7 +99,7 @@ class Resolution:
                 for part in solved.premises:
                     add_premise(premises, change.fact(fact_apart(part)), earlier)
                 if left is not None:
-                    add_premise(premises, change.fact(fact.head(left)), mark)
+                    add_premise(premises, change.fact(left), mark)
             conclusion = change.fact(clause.conclusion)
             constraints = [change.fact(each) for each in clause.constraints]
             constraints += [change.fact(fact_apart(each)) for each in solved.constraints]
@@ -107,19 +107,21 @@ class Resolution:
             drafts += self.simplifier.simplified(Draft(premises, conclusion, tuple(constraints), answer))
         return drafts
 
-    def _unifiers(self, fact: App, conclusion: App) -> list[tuple[Substitution, Term | None]]:
+    def _unifiers(self, fact: App, conclusion: App) -> list[tuple[Substitution, App | None]]:
         """Each unifier, with the rest of a sum that is still to be derived."""
         if self.variants.uncompiled:
             return self._modulo(fact, fact_apart(conclusion))
         bindings = unifier([(fact_apart(conclusion), fact)])
         return [] if bindings is None else [(bindings, None)]
 
-    def _unified(self, fact: App, conclusion: App) -> list[tuple[Substitution, Term | None]]:
-        found: list[tuple[Substitution, Term | None]] = []
+    def _unified(self, fact: App, conclusion: App) -> list[tuple[Substitution, App | None]]:
+        found: list[tuple[Substitution, App | None]] = []
         summed = self.sums.open and fact.head in self.simplifier.knowing
         if summed:
-            found += self.sums.subtractions(fact.args[0], conclusion.args[0])
-        if not (summed and (self.sums.sum_of(fact.args[0]) or self.sums.sum_of(conclusion.args[0]))):
+            conclusion = fact.head.of(conclusion.args)  # a comparison draws on the last phase
+            is_apart = len(fact.args) == 2 and not self.sums.is_summed(fact, conclusion)
+            found += [] if is_apart else self.sums.subtractions(fact, conclusion)
+        if not (summed and self.sums.is_summed(fact, conclusion)):
             found += [(each, None) for each in self.variants.unifiers([(conclusion, fact)])]
         return found
 
@@ -127,11 +129,7 @@ class Resolution:
         """The instances in which two summands of the premise cancel."""
         if not self.sums.open or fact.head not in self.simplifier.knowing:
             return []
-        return [
-            each
-            for found in self.sums.cancellations(fact.args[0])
-            for each in self.derived(clause, clause.draft(), found)
-        ]
+        return [each for found in self.sums.cancellations(fact) for each in self.derived(clause, clause.draft(), found)]
 
     def eliminated(self, clause: Horn) -> list[Horn] | None:
         """What replaces a clause that has a known variable in a sum. None if it stays."""

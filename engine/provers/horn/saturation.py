@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from elench.engine.kernel.proofs.facts import BAD
-from elench.engine.provers.horn.core.clause import Horn
+from elench.engine.kernel.proofs.facts import BAD, DIFFER, Premises, any_value, bundled
+from elench.engine.kernel.proofs.invariant import summand_key
+from elench.engine.provers.horn.core.clause import Draft, Horn
 from elench.engine.provers.horn.core.index import Index
 from elench.engine.provers.horn.core.loop import Loop
 from elench.engine.provers.horn.core.store import Store
@@ -11,7 +12,8 @@ from elench.engine.provers.horn.dormancy import Dormancy
 from elench.engine.provers.horn.redundancy import Redundancy
 from elench.engine.provers.horn.resolution import Resolution
 from elench.engine.provers.horn.selection import Selection
-from elench.engine.terms.term import App
+from elench.engine.terms.term import App, Substitution, Var
+from elench.engine.terms.unify import Pair
 
 
 class Saturation:
@@ -23,12 +25,14 @@ class Saturation:
 
     def __init__(self, resolution: Resolution, selection: Selection, truthful: bool) -> None:
         self.truthful = truthful
+        self.types: list[str] = []  # that the attacker tells apart, in two worlds
         self.resolution, self.selection, self.simplifier = resolution, selection, resolution.simplifier
         self.redundancy = Redundancy(self.simplifier)
         self.refuting: list[Horn] = []  # solved, and concluding `bad`: kept apart, so that one does not hide the rest
         solved: Index[Horn] = Index(self.simplifier.variants.uncompiled)
         self.dormancy = Dormancy(self.simplifier, solved)
         self.store = Store(self.simplifier.subsumption, self.dormancy.holds_back)
+        self._last = [each for each in self.simplifier.knowing if each is not self.simplifier.comparing][-1]
         self.loop = Loop(self, self.store, solved)
 
     def replacement(self, clause: Horn) -> list[Horn] | None:
@@ -43,10 +47,14 @@ class Saturation:
         return bool(clause.selected or clause.source or self.truthful) or not self.redundancy.is_redundant(clause)
 
     def keys(self, fact: App, is_selected: bool) -> list[App]:
-        sums = self.simplifier.sums
-        summands = sums.summands(fact.args[0]) if sums.open and fact.head in self.simplifier.knowing else []
-        chosen = sums.chosen(fact.args[0]) if summands and is_selected else None
-        return [fact.head(each) for each in ([chosen] if chosen else summands)] or [fact]
+        simplifier, sums = self.simplifier, self.simplifier.sums
+        if not sums.open or fact.head not in simplifier.knowing:
+            return [fact]
+        head = self._last if fact.head is simplifier.comparing else fact.head
+        if is_selected and (choice := sums.chosen(fact)):
+            return [summand_key(head, *choice)]
+        sides = enumerate(fact.args)
+        return [summand_key(head, side, each) for side, whole in sides for each in sums.summands(whole) or [whole]]
 
     def resolvents(self, clause: Horn, fact: App, solved: Horn, extra: int) -> list[Horn]:
         return self.resolution.resolvents(clause, fact, solved, extra)
@@ -59,13 +67,32 @@ class Saturation:
 
     def corollaries(self, solved: Horn) -> list[Horn]:
         self.redundancy.add(solved)
-        return [*self._carried_on(solved), *self.resolution.isolated(solved)]
+        return [*self._carried_on(solved), *self.resolution.isolated(solved), *self._compared(solved)]
 
     def _carried_on(self, clause: Horn) -> list[Horn]:
         """Under xor, a clause with a variable as its conclusion resolves in circles, so phases are crossed here."""
         knowing = self.simplifier.knowing
         if not self.simplifier.sums.open or clause.conclusion.head not in knowing:
             return []
-        later = [head for head, phase in knowing.items() if phase > knowing[clause.conclusion.head]]
-        drafts = [clause.draft().with_conclusion(head.of(clause.conclusion.args)) for head in later[:1]]
-        return [each for draft in drafts for each in self.resolution.derived(clause, draft, {})]
+        if (fact := clause.conclusion).head is self._last:
+            return []
+        head = next(head for head, phase in knowing.items() if phase > knowing[fact.head])
+        later = head.of(fact.args * (head.arity // fact.head.arity))
+        return self.resolution.derived(clause, clause.draft().with_conclusion(later), {})
+
+    def _compared(self, clause: Horn) -> list[Horn]:
+        """The clauses by which a generator has two types, or equals a combination in one world only."""
+        comparing, fact, found = self.simplifier.comparing, clause.conclusion, list[Horn]()
+        for order in (1, -1) if comparing and fact.head is self._last else ():
+            assert comparing
+            (same, one), other = fact.args[::order], Var("other")
+            premises = clause.premises | {comparing.of((same, other)[::order]): 0}
+            found += self._refuting(clause, premises, (other, one), {})
+            for type in self.types:
+                for bindings in self.simplifier.variants.unifiers([(Var("typed", type), same)]):
+                    found += self._refuting(clause, clause.premises, (one, any_value(0, type)), bindings)
+        return found
+
+    def _refuting(self, clause: Horn, premises: Premises, differing: Pair, bindings: Substitution) -> list[Horn]:
+        differ = DIFFER(*(bundled([each]) for each in differing))
+        return self.resolution.derived(clause, Draft(premises, BAD, (*clause.constraints, differ)), bindings)

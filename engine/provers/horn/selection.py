@@ -48,7 +48,7 @@ class Selection:
             fact
             for fact in clause.premises
             if fact.head not in blocking
-            and (fact.head not in knowing or (sums.chosen(fact.args[0]) if sums.open else not is_bare(fact)))
+            and (fact.head not in knowing or (sums.chosen(fact) if sums.open else not is_bare(fact)))
         ]
 
     def _weight(self, fact: App) -> int:
@@ -74,7 +74,7 @@ class Selection:
 
     def _is_unknown(self, term: Term) -> bool:
         return isinstance(term, Var) or bool(
-            self.simplifier.sums.sum_of(term) and self.simplifier.sums.chosen(term) is None
+            self.simplifier.sums.sum_of(term) and self.simplifier.sums.atom_of(term) is None
         )
 
     def select(self, clause: Horn) -> App | None:

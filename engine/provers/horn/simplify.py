@@ -21,7 +21,7 @@ from elench.engine.provers.horn.modulo import ModuloSubsumption
 from elench.engine.provers.horn.sums import Sums
 from elench.engine.provers.horn.variants import Variants
 from elench.engine.provers.symbolic.abilities import is_public
-from elench.engine.terms.term import App, Symbol, Term, Var, substitute
+from elench.engine.terms.term import App, Substitution, Symbol, Term, Var, substitute
 from elench.engine.terms.unify import Pair
 
 MOST_SPLITS: Final = 200  # applications of lemmas to one clause and its cases
@@ -32,7 +32,8 @@ class Simplifier:
 
     `secrets` are facts that are taken to be underivable. `expendable` events are kept only while they are near.
 
-    In the `paired` phases, the attacker's facts hold a message for each of two worlds.
+    In the `paired` phases, the attacker's facts hold a message for each of two worlds. Under a sum, one that may break
+    their match is a fact of `comparing`, which comes after them all.
     """
 
     def __init__(
@@ -65,6 +66,11 @@ class Simplifier:
         self._public: dict[Term, bool] = dict.fromkeys(filter(None, self.sums.zeros), True)
         self._pieces: dict[App, tuple[App, ...] | None] = {}
         self.expendable: frozenset[Symbol] = frozenset()
+        self.comparing: Symbol | None = None
+        if paired and self.sums.open:
+            self.comparing = relation("attacker2", (phases or paired)[-1] + 2)
+            self.knowing[self.comparing] = (phases or paired)[-1] + 2
+            self._earlier[self.comparing] = [each for each in self.knowing if each.arity == 2]
 
     def assume(self, secrets: list[App]) -> None:
         self.secrets = secrets
@@ -120,6 +126,29 @@ class Simplifier:
         for head in self._earlier.get(fact.head) or (fact.head,):
             if (premise := head.of(fact.args)) in premises:
                 return premise
+        if self.comparing and fact.head in self.knowing and len(fact.args) == 2 and fact.args[0] is fact.args[1]:
+            known = (head(fact.args[0]) for head in self.knowing if head.arity == 1)  # before a weak secret's guess
+            return next((each for each in known if each in premises), None)
+        return None
+
+    def holder(self, head: Symbol, side: int, message: Term, premises: Premises) -> App | None:
+        """The premise by which the attacker has the message in one world, in the phase of `head` or before."""
+        if head.arity == 1:
+            return self.giver(head(message), premises)
+        for fact in premises:
+            if fact.args[-side] is message and fact.head in self.knowing and fact.head is not self.comparing:
+                if self.knowing[fact.head] <= self.knowing[head]:
+                    return fact
+        return None
+
+    def recentring(self, fact: App, premises: Premises) -> tuple[Term, Substitution] | None:
+        """A sum in the fact, and the change of a variable that the attacker is not known to have that makes it one."""
+        for message in fact.args if fact.head in self.knowing else ():
+            if summands := self.sums.summands(message):
+                sides = range(len(fact.args))
+                known = {each for each in summands if any(self.holder(fact.head, at, each, premises) for at in sides)}
+                if bindings := self.sums.recentred(message, known.union(fact.args)):
+                    return message, bindings
         return None
 
     def _is_free(self, fact: App) -> bool:
@@ -129,7 +158,7 @@ class Simplifier:
         """If the attacker has public data, of one shape in each world, the facts that it has each field."""
         one, other = fact.args[0], fact.args[-1]
         if fact.head in self.knowing and isinstance(one, App) and isinstance(other, App) and one.head is other.head:
-            if self.is_data(one):
+            if self.is_data(one) and fact.head is not self.comparing:
                 return [fact.head.of(pair[: fact.head.arity]) for pair in zip(one.args, other.args, strict=True)]
         return None
 
@@ -168,18 +197,24 @@ class Simplifier:
             return None
         if self.sums.open:
             for fact in [*premises]:
-                if (plainer := self._without_summands(fact, {})) is not fact:
+                if (plainer := self._without_summands(fact, {}, True)) is not fact:
                     premises[plainer] = premises.pop(fact) | premises.get(plainer, 0)
                     again = True
-            conclusion = self._without_summands(conclusion, premises)
+            conclusion = self._without_summands(conclusion, premises, False)
         draft = Draft(premises, conclusion, draft.constraints, draft.answer)
         return self._taken_apart(draft) if again else draft
 
-    def _without_summands(self, fact: App, earlier: Premises) -> App:
+    def _without_summands(self, fact: App, earlier: Premises, is_premise: bool) -> App:
         """Less the summands that are public, or that the attacker had before."""
-        summands = self.sums.summands(fact.args[0]) if fact.head in self.knowing else ()
-        known = {each for each in summands if self.is_given(fact.head(each), earlier)}
-        return fact.head(self.sums.without(fact.args[0], known)) if known else fact
+        if fact.head not in self.knowing:
+            return fact
+        side, known = self.sums.side_of(fact) if is_premise else 0, list[App]()
+        for each in self.sums.summands(fact.args[side]):
+            if self.is_public(each):
+                known.append(fact.head.of((each,) * fact.head.arity))
+            elif holder := self.holder(fact.head, side, each, earlier):
+                known.append(holder)
+        return self.sums.without(fact, side, known) if known else fact
 
     # What forces an instance
 
@@ -196,10 +231,8 @@ class Simplifier:
             if {} not in unifiers:  # which it is only if the unifier put the equations off
                 return [draft.bound(bindings, self.typed) for bindings in unifiers]
         for fact in draft.premises if self.sums.open else ():
-            if fact.head in self.knowing and (summands := self.sums.summands(fact.args[0])):
-                known = {each for each in summands if self.giver(fact.head(each), draft.premises)}
-                if bindings := self.sums.recentred(fact.args[0], known):
-                    return [draft.bound(bindings, self.typed)]
+            if change := self.recentring(fact, draft.premises):
+                return [draft.bound(change[1], self.typed)]
         return draft
 
     def _forced(self, draft: Draft) -> list[Pair]:
@@ -216,7 +249,7 @@ class Simplifier:
             found: list[Draft] = []
             for field in fields:
                 piece = draft.with_conclusion(field)
-                found += self.simplified(piece) if self.sums.sum_of(field.args[0]) else self._finished(piece)
+                found += self.simplified(piece) if any(map(self.sums.sum_of, field.args)) else self._finished(piece)
             return found
         return [self.reduced(draft)]
 

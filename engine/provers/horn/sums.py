@@ -8,6 +8,8 @@ Only an *atom* is taken: a term that stays one summand whatever its variables ar
 is first left out of the sum, by `elimination`. For any other, the sum itself becomes the variable, which is only a
 change of coordinates.
 
+In two worlds a fact is a pair, and pairs are added side by side. The summand is taken from one side.
+
 Where the model has several sums, what one of them isolates may be a summand, or a generator, of another. So each
 summand of a generator then gets a clause of its own, which derives it from the rest.
 """
@@ -15,12 +17,14 @@ summand of a generator then gets a clause of its own, which derives it from the 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cache
+from itertools import cycle
 from typing import NamedTuple
 
 from elench.engine.provers.horn.variants import Variants
 from elench.engine.provers.symbolic.abilities import is_public
 from elench.engine.terms.normal_forms import Coefficients, Sum, Undecided
-from elench.engine.terms.term import Substitution, Term, Var, variables
+from elench.engine.terms.term import App, Substitution, Term, Var, variables
 
 
 class Part(NamedTuple):
@@ -30,6 +34,13 @@ class Part(NamedTuple):
     sum: Sum
     term: Term
     times: int
+
+
+class Choice(NamedTuple):
+    """The summand of a premise to resolve on, and the world that it is in."""
+
+    side: int
+    atom: Term
 
 
 class Sums:
@@ -42,6 +53,7 @@ class Sums:
             for sum in dict.fromkeys(self.kept.sums.values())
             if sum.kind != "monoid" and is_public(sum.operator) and is_public(sum.inverse or sum.operator)
         ]
+        self.chosen = cache(self._choice)
         self.zeros = {sum.zero for sum in self.open}
         # A premise that is such a sum is selected whole, and an instance of it may be any one summand.
         self.some_collapse = any(sum.zero and sum not in self.open for sum in self.kept.sums.values())
@@ -71,11 +83,27 @@ class Sums:
         """Whether every instance of it is one summand still: it is an atom, or another operator's sum of atoms."""
         return all(map(self.is_atom, self.summands(summand) or [summand]))
 
-    def without(self, term: Term, known: set[Term]) -> Term:
-        sum = self.sum_of(term)
-        if sum is None:
-            return term
-        return self.kept.total({part.term: part.times for part in self.parts(term, sum) if part.term not in known}, sum)
+    def added(self, fact: App, other: App, times: int, sum: Sum) -> App:
+        """The fact and a multiple of another, added in each world. A fact of one world counts in both."""
+        parts, sides = self.kept.coefficients, zip(fact.args, cycle(other.args))
+        return fact.head.of(tuple(self.kept.total(parts(its, sum, times, parts(own, sum)), sum) for own, its in sides))
+
+    def without(self, fact: App, side: int, known: list[App]) -> App:
+        """The fact less a multiple of each known one, whose message on that side is a summand of its own."""
+        sum = self.sum_of(fact.args[side])
+        assert sum
+        counts = self.kept.coefficients(fact.args[side], sum)
+        for each in known:
+            fact = self.added(fact, each, -counts[each.args[-side]], sum)
+        return fact
+
+    def is_fixed(self, term: Term) -> bool:
+        """Whether no summand of the term could turn into several."""
+        return all(map(self.is_rigid, self.summands(term) or [term]))
+
+    def side_of(self, fact: App) -> int:
+        """The world in which to look at a fact's summands: the first, unless one there could become several."""
+        return 0 if self.is_fixed(fact.args[0]) else len(fact.args) - 1
 
     def recentred(self, term: Term, known: set[Term]) -> Substitution | None:
         """The change of one unknown variable that makes the whole sum a variable."""
@@ -88,27 +116,34 @@ class Sums:
                     return {part.term: self.kept.total({**rest, part.term.renamed(): part.times}, part.sum)}
         return None
 
-    def chosen(self, term: Term) -> Term | None:
-        """The summand of a premise to resolve on. None if some summand could cancel anything."""
+    def _choice(self, fact: App) -> Choice | None:
+        """The summand of a premise to resolve on. None if in each world some summand could cancel anything."""
+        side = self.side_of(fact)
+        atom = self.atom_of(fact.args[side])
+        return None if atom is None else Choice(side, atom)
+
+    def atom_of(self, term: Term) -> Term | None:
+        """The summand of a message that is likely to have the fewest sources."""
         terms = self.summands(term) or [term]
-        atoms = filter(self.is_atom, terms) if all(map(self.is_rigid, terms)) else ()
+        atoms = [each for each in terms if self.is_atom(each) and each not in self.zeros] if self.is_fixed(term) else []
         return max(atoms, key=lambda each: (not each.ground, each.size, self.kept.order(each)), default=None)
 
-    def cancellations(self, premise: Term) -> Iterator[Substitution]:
-        if sum := self.sum_of(premise):
-            chosen = self.chosen(premise)
-            for part in self.parts(premise, sum):
-                if chosen and part.term is not chosen:
-                    yield from self.variants.unifiers([(part.term, chosen)])
+    def cancellations(self, premise: App) -> Iterator[Substitution]:
+        side, chosen = self.chosen(premise) or (0, None)
+        for summand in self.summands(premise.args[side]) if chosen else ():
+            if chosen and summand is not chosen:
+                yield from self.variants.unifiers([(summand, chosen)])
 
-    def subtractions(self, premise: Term, generator: Term) -> Iterator[tuple[Substitution, Term]]:
+    def subtractions(self, premise: App, generator: App) -> Iterator[tuple[Substitution, App]]:
         """Each way for the premise's chosen summand to occur in the generator, with what is then left to derive."""
-        chosen = self.chosen(premise)
-        assert chosen
-        own, its = self.sum_of(premise), self.sum_of(generator)
-        for sum in [own] if own else [its] if its else [] if self.is_atom(generator) else self.open:
-            times = self.kept.coefficients(premise, sum)[chosen]
-            for part in self.parts(generator, sum):
+        choice = self.chosen(premise)
+        assert choice
+        message, source, chosen = premise.args[choice.side], generator.args[choice.side], choice.atom
+        own, its = self.sum_of(message), self.sum_of(source)
+        is_whole = self.is_atom(source) and len(premise.args) == 1
+        for sum in [own] if own else [its] if its else [] if is_whole else self.open:
+            times = self.kept.coefficients(message, sum)[chosen]
+            for part in self.parts(source, sum):
                 if self.is_rigid(part.term):
                     found = self.variants.unifiers([(part.term, chosen)])
                     signs = [-1 if times * part.times > 0 else 1]
@@ -116,15 +151,22 @@ class Sums:
                     # Adding the generator either way round covers both signs of the summand within this part.
                     found = self.variants.unifiers([(part.term, sum.operator(chosen, Var("rest")))])
                     signs = [1] if sum.kind == "xor" else [1, -1]
-                for sign in signs:
-                    left = self.kept.coefficients(generator, sum, sign, self.kept.coefficients(premise, sum))
-                    yield from ((bindings, self.kept.total(left, sum)) for bindings in found)
+                for sign in signs if found else ():
+                    left = self.added(premise, generator, sign, sum)
+                    yield from ((bindings, left) for bindings in found)
+
+    def is_summed(self, premise: App, generator: App) -> bool:
+        """Whether the generator is subtracted from the premise, and so need not be unified with it."""
+        if len(premise.args) == 1:
+            return bool(self.sum_of(premise.args[0]) or self.sum_of(generator.args[0]))
+        types = {each.type for each in (*premise.args, *generator.args)} - {None, self.open[0].operator.type}
+        return not (self.kept.typed and types)
 
     def isolations(self, generator: Term) -> Iterator[tuple[Term, Term]]:
         """Among several sums: each summand of a generator, with what the attacker must add to be left with it."""
         if len(self.open) < 2:
             return
-        if not all(map(self.is_rigid, self.summands(generator) or [generator])):
+        if not self.is_fixed(generator):
             names = " and ".join(sum.operator.name for sum in self.open)
             raise Undecided(f"resolution cannot follow a message that may nest {names} to any depth")
         sum = self.sum_of(generator)
