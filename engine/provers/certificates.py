@@ -9,6 +9,7 @@ from elench.engine.fields import Json, field
 from elench.engine.kernel import finite_model
 from elench.engine.kernel.proofs import certificate as saturation
 from elench.engine.kernel.proofs import conditions, finite
+from elench.engine.kernel.proofs.masking import Masking
 from elench.engine.kernel.proofs.theorem import Theorem
 from elench.engine.kernel.schedule import Rejected
 from elench.engine.language.model.model import Model
@@ -52,6 +53,9 @@ class Certificates:
         try:
             if kind == finite_model.KIND:
                 return finite.theorem(self.problem, query, certificate)
+            if kind == saturation.KIND and certificate.get("masks"):
+                masking = Masking(self.problem, query, certificate["masks"])
+                return masking.theorem(saturation.Checker(masking.problem).theorem(query, certificate))
             if kind == saturation.KIND:
                 is_current = certificate.get("calculus") == saturation.CALCULUS
                 return (self._checker if is_current else self._restorer).theorem(query, certificate)

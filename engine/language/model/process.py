@@ -8,8 +8,8 @@ on one path from the root, nor in two parallel branches.
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import TypeAlias
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
 
 from elench.engine.source import Position
 from elench.engine.terms.term import Symbol, Var
@@ -209,6 +209,14 @@ def continuations(process: Process) -> tuple[Process, ...]:
     if isinstance(process, Let | If | SuchThat | Get):
         return process.then, process.otherwise
     return (process.then,)
+
+
+def continued(process: Process, following: tuple[Process, ...]) -> Process:
+    """The node with other continuations, or the node itself if they are its own."""
+    if following == continuations(process):
+        return process
+    links: dict[str, Any] = dict(zip(("then", "otherwise"), following, strict=False))
+    return replace(process, **({"branches": following} if isinstance(process, Parallel) else links))
 
 
 def operands(process: Process) -> tuple[Expression, ...]:

@@ -81,9 +81,7 @@ def asking(model: Model, wanted: Sequence[tuple[Query, Requisite]]) -> Model:
 
     @cache
     def marked(node: pi.Process) -> pi.Process:
-        following = tuple(map(marked, pi.continuations(node)))
-        links = dict(zip(("then", "otherwise"), following, strict=False))
-        copy = replace(node, **({"branches": following} if isinstance(node, pi.Parallel) else links))
+        copy = pi.continued(node, tuple(map(marked, pi.continuations(node))))
         for mark in marks.get(node, ()):
             copy = pi.Event(node.position, pi.Apply(mark), copy)
         return copy

@@ -98,6 +98,7 @@ class BiprocessProver(Prover):
                     clause = clause._replace(premises=tuple(comparing.of(each.args) for each in clause.premises))
                 yield self.resolution.initial(clause)
         for clause in () if self.guessed else self.lockstep.clauses():
+            self.translated.append(clause)
             yield self._of_process(clause)
 
     def _is_built_in(self, clause: Clause) -> bool:

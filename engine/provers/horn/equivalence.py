@@ -5,24 +5,30 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 
+from elench.engine.kernel.proofs.masking import Masking
 from elench.engine.kernel.schedule import Rejected
 from elench.engine.language.model.pairs import assumed_of_pairs, is_biprocess
-from elench.engine.language.model.query import Paired
+from elench.engine.language.model.query import Paired, WeakSecrecy
 from elench.engine.provers.horn.agenda import HEAD_START, Agenda, Steps, collected
 from elench.engine.provers.horn.biprocess import BiprocessProver
 from elench.engine.provers.horn.candidates import derived, walked
 from elench.engine.provers.horn.certificate import Certifier
 from elench.engine.provers.horn.core.clause import Horn
 from elench.engine.provers.horn.derivation import Derivation
+from elench.engine.provers.horn.hiding import hidings
+from elench.engine.provers.horn.masks import Masks, masks_for
 from elench.engine.provers.horn.prover import Approach
+from elench.engine.provers.horn.sums import Sums
 from elench.engine.provers.horn.variants import Variants
 from elench.engine.provers.horn.wording import derivation_lines
-from elench.engine.provers.interface import GaveUp, Run
+from elench.engine.provers.interface import GaveUp, Proof, Run
 from elench.engine.terms.normal_forms import Undecided
 
 REFUTATIONS = 30  # derivations to try as attacks, for one saturation
 PAIRINGS = 64  # of the threads of the two worlds
 _TIED = "a lemma about a biprocess is proved only together with its equivalence, which was not"
+UNMASKED = 0.5  # seconds before a comparison is also tried with no change of variables
+SENTENCES = 6  # on what hides what
 STAGGER = 1.0  # seconds between two pairings: one is enough, so they are not all run at once
 
 
@@ -31,6 +37,7 @@ class EquivalenceSearch:
         self.agenda, self.variants = agenda, variants
         self.problem, self.queries = agenda.job.problem, agenda.queries
         self.pairings = Counter[tuple[int, ...]]()
+        self.masks: tuple[Masks, Masking] | None = None  # that gave this problem from the job's
 
     def start(self, query: int, resolving: bool) -> None:
         """Schedule the searches for a query. A speculative one is left to other means, unless there is a hint."""
@@ -39,10 +46,28 @@ class EquivalenceSearch:
         delay = HEAD_START / 2 if resolving and not has_hints else 0
         self.agenda.spawn(self._walk(query), (query,), delay, 1 if has_hints else 4 * cost)
         if resolving:
-            self.agenda.spawn(self._compare(Approach((query,)), cost), (query,), delay if cost > 1 else 0, cost)
+            wait = delay if cost > 1 else 0
+            if changed := self._masked(query):
+                self.agenda.spawn(changed._compare(Approach((query,)), cost), (query,), wait, cost)
+            self.agenda.spawn(self._compare(Approach((query,)), cost), (query,), wait + UNMASKED * bool(changed), cost)
         if resolving and is_biprocess(self.queries[query].claim):
             lemmas = tuple(at for at, each in enumerate(self.queries) if isinstance(each.claim, Paired))
             self._assume(Approach((query,), alike=True), lemmas)
+
+    def _masked(self, query: int) -> EquivalenceSearch | None:
+        """The search after a change of variables, if the query has a sum and there is one to make."""
+        sums = Sums(self.variants).open
+        if (
+            len(sums) != 1
+            or len(self.variants.kept.sums) > 2
+            or self.problem.model.restrictions
+            or isinstance(self.queries[query].claim, WeakSecrecy)
+        ):
+            return None
+        search, masks = EquivalenceSearch(self.agenda, self.variants), masks_for(self.problem, query, sums[0])
+        masking = Masking(self.problem, query, masks.changes)
+        search.problem, search.masks = masking.problem, (masks, masking)
+        return search if masks.changes else None
 
     def _assume(self, approach: Approach, lemmas: tuple[int, ...]) -> None:
         """Schedule a comparison that uses the axioms and restrictions, and proves these lemmas with it."""
@@ -86,11 +111,11 @@ class EquivalenceSearch:
         if False in prover.check_secrets():
             yield from self._compare(approach._replace(secrets=False), cost)
             return
-        yield from self._concluded(Certifier(prover, {}))
+        yield from self._concluded(prover)
 
-    def _concluded(self, certifier: Certifier) -> Steps:
+    def _concluded(self, prover: BiprocessProver) -> Steps:
         """The proofs from a saturation with no refutation. If a lemma fails, the rest are tried again without it."""
-        prover, approach, holding = certifier.prover, certifier.prover.approach, []
+        certifier, approach, holding = Certifier(prover, {}), prover.approach, []
         for lemma in approach.inductive:
             question = certifier.questions[lemma] = prover.asked(lemma)
             for failure in question.failures():
@@ -107,7 +132,18 @@ class EquivalenceSearch:
             claim = "and no step tells the two worlds apart" + " or violates a lemma" * bool(holding)
             if proof := (yield from self.agenda.checked(certifier.proof(at, claim), at)):
                 self.agenda.settled.add(at)
-                yield proof
+                yield self._explained(proof, prover)
+
+    def _explained(self, proof: Proof, prover: BiprocessProver) -> Proof:
+        """The proof of the job's own query, with what hides what in its sums."""
+        sentences = hidings(prover)
+        if self.masks and proof.theorem:
+            (changes, pads), masking = self.masks
+            proof = proof._replace(
+                certificate=proof.certificate | {"masks": changes}, theorem=masking.theorem(proof.theorem)
+            )
+            sentences = pads + sentences
+        return proof._replace(summary=(*sentences[:SENTENCES], *proof.summary))
 
     def _refine(self, prover: BiprocessProver, cost: float) -> None:
         approach = prover.approach

@@ -14,6 +14,7 @@ from typing import TypeVar
 from elench.engine.fields import Json
 from elench.engine.kernel.proofs.certificate import CALCULUS, Reader, Script, facts_at
 from elench.engine.kernel.proofs.facts import BAD, FUEL, one_more_spent, require
+from elench.engine.kernel.proofs.masking import Masking
 from elench.engine.kernel.proofs.theorem import Theorem
 from elench.engine.kernel.schedule import Rejected
 from elench.engine.language.model.query import Correspondence
@@ -39,6 +40,7 @@ Outcome = TypeVar("Outcome")
 def stored_clauses(problem: Problem, certificate: Json) -> tuple[list[Horn], list[Format]]:
     """The clauses of a certificate of any edition, and the loops that their selection avoided."""
     first = certificate["approach"]["queries"][0]
+    problem = Masking(problem, first, certificate["masks"]).problem if certificate.get("masks") else problem
     reader = Reader(problem.seen_by(problem.model.queries[first]), first)
     if certificate.get("calculus") == CALCULUS:
         parts = certificate["solved"], certificate["parts"]["invariant"]

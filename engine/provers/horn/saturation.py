@@ -32,7 +32,7 @@ class Saturation:
         solved: Index[Horn] = Index(self.simplifier.variants.uncompiled)
         self.dormancy = Dormancy(self.simplifier, solved)
         self.store = Store(self.simplifier.subsumption, self.dormancy.holds_back)
-        self._last = [each for each in self.simplifier.knowing if each is not self.simplifier.comparing][-1]
+        self.last = [each for each in self.simplifier.knowing if each is not self.simplifier.comparing][-1]
         self.loop = Loop(self, self.store, solved)
 
     def replacement(self, clause: Horn) -> list[Horn] | None:
@@ -50,7 +50,7 @@ class Saturation:
         simplifier, sums = self.simplifier, self.simplifier.sums
         if not sums.open or fact.head not in simplifier.knowing:
             return [fact]
-        head = self._last if fact.head is simplifier.comparing else fact.head
+        head = self.last if fact.head is simplifier.comparing else fact.head
         if is_selected and (choice := sums.chosen(fact)):
             return [summand_key(head, *choice)]
         sides = enumerate(fact.args)
@@ -74,7 +74,7 @@ class Saturation:
         knowing = self.simplifier.knowing
         if not self.simplifier.sums.open or clause.conclusion.head not in knowing:
             return []
-        if (fact := clause.conclusion).head is self._last:
+        if (fact := clause.conclusion).head is self.last:
             return []
         head = next(head for head, phase in knowing.items() if phase > knowing[fact.head])
         later = head.of(fact.args * (head.arity // fact.head.arity))
@@ -83,7 +83,7 @@ class Saturation:
     def _compared(self, clause: Horn) -> list[Horn]:
         """The clauses by which a generator has two types, or equals a combination in one world only."""
         comparing, fact, found = self.simplifier.comparing, clause.conclusion, list[Horn]()
-        for order in (1, -1) if comparing and fact.head is self._last else ():
+        for order in (1, -1) if comparing and fact.head is self.last else ():
             assert comparing
             (same, one), other = fact.args[::order], Var("other")
             premises = clause.premises | {comparing.of((same, other)[::order]): 0}
