@@ -214,9 +214,25 @@ class Unifier:
         """The variable occurs where nothing can cancel or erase it."""
         if isinstance(term, Var) or term.ground:
             return term is variable
-        if self._reducible(term) or self.theory.sum_of(term):
+        if self._reducible(term):
             return False
+        if sum := self.theory.sum_of(term):
+            summands = [] if sum.operator in self.theory.rules else [*self.theory.coefficients(term, sum)]
+            return any(self._survives(each, summands) and self._exposed(variable, each) for each in summands)
         return any(self._exposed(variable, arg) for arg in term.args)
+
+    def _survives(self, atom: Term, summands: list[Term]) -> bool:
+        """No other summand can cancel this one: each has another free symbol, or is a variable inside it."""
+        interpreted = self.theory.interpreted
+        if isinstance(atom, Var) or atom.head in interpreted or self.theory.homomorphisms:
+            return False
+        for other in summands:
+            if isinstance(other, Var):
+                if not self._exposed(other, atom):
+                    return False
+            elif other is not atom and (other.head is atom.head or other.head in interpreted):
+                return False
+        return True
 
     def _narrowed(self, term: App, other: Term, line: _Line, assumed: list[Term]) -> list[_Line]:
         if line.splits >= SPLITS or term.head in self.theory.sums:
@@ -339,19 +355,25 @@ class Unifier:
         return self._cancelled(difference, (left, right), sum, line)
 
     def _cancelled(self, difference: Coefficients, pair: Pair, sum: Sum, line: _Line) -> list[_Line]:
-        """The ways to cancel an atom against another, where it cannot be part of any variable's value."""
+        """The ways to cancel an atom against another, where it cannot be part of any variable's value.
+
+        If each variable is inside some atom, that holds of the largest of those, whichever it turns out to be.
+        """
         unknowns = [term for term in difference if isinstance(term, Var)]
         atoms = [term for term in difference if isinstance(term, App)]
-        chosen = next((atom for atom in atoms if all(self._exposed(variable, atom) for variable in unknowns)), None)
-        if chosen is None:
+        inside = {atom: {each for each in unknowns if self._exposed(each, atom)} for atom in atoms}
+        whole = [atom for atom in atoms if len(inside[atom]) == len(unknowns)]
+        largest = whole[:1] or [atom for atom in atoms if inside[atom]]
+        if not largest or len({each for atom in largest for each in inside[atom]}) < len(unknowns):
             return line.postponing(*pair)
         lines = []
-        for atom in atoms:
-            if atom is not chosen and atom.head is chosen.head:
-                rest = {term: count for term, count in difference.items() if term is not atom}
-                rest[chosen] += difference[atom]
-                assert sum.zero
-                lines.append(line.then([(chosen, atom), (self.theory.total(rest, sum), sum.zero)]))
+        for at, chosen in enumerate(largest):
+            for atom in atoms:
+                if atom not in largest[: at + 1] and atom.head is chosen.head:
+                    rest = {term: count for term, count in difference.items() if term is not atom}
+                    rest[chosen] += difference[atom]
+                    assert sum.zero
+                    lines.append(line.then([(chosen, atom), (self.theory.total(rest, sum), sum.zero)]))
         return lines
 
     def _multisets(self, difference: Coefficients, pair: Pair, sum: Sum, line: _Line) -> list[_Line]:

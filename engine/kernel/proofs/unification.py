@@ -1,8 +1,8 @@
 """Unification of free symbols, xor and groups. Its cases cover every solution, and what it cannot solve is put off.
 
 An equation between sums is a linear one, over the summands. If a variable has the coefficient 1 or -1 and occurs
-nowhere else, the equation is solved for it. Otherwise take an atom that properly contains every variable among the
-summands, so that it is part of none of their values. Its coefficient must vanish, so it equals another atom.
+nowhere else, the equation is solved for it. Otherwise let each variable among the summands be inside some atom. The
+largest of those atoms is part of none of their values. Its coefficient must vanish, so it equals another atom.
 """
 
 from __future__ import annotations
@@ -110,14 +110,18 @@ class Unification:
             if abs(difference[unknown]) == 1 and unknown not in variables(rest):
                 return [[(unknown, total(rest, sum))]]
         atoms = [each for each in difference if each not in unknowns]
-        chosen = next((atom for atom in atoms if all(self._exposes(atom, each) for each in unknowns)), None)
-        if chosen is None or any(map(self._may_change, atoms)):
+        inside = {atom: {each for each in unknowns if self._exposes(atom, each)} for atom in atoms}
+        whole = [atom for atom in atoms if len(inside[atom]) == len(unknowns)]
+        largest = whole[:1] or [atom for atom in atoms if inside[atom]]
+        is_bounded = len({each for atom in largest for each in inside[atom]}) == len(unknowns)
+        if not (largest and is_bounded) or any(map(self._may_change, atoms)):
             return None if difference else [[]]
         assert sum.zero
         cases: list[list[Pair]] = []
-        for other in [each for each in atoms if each is not chosen]:
-            merged = difference | {other: 0, chosen: difference[chosen] + difference[other]}
-            cases.append([(chosen, other), (total(merged, sum), sum.zero)])
+        for at, chosen in enumerate(largest):
+            for other in [each for each in atoms if each not in largest[: at + 1]]:
+                merged = difference | {other: 0, chosen: difference[chosen] + difference[other]}
+                cases.append([(chosen, other), (total(merged, sum), sum.zero)])
         return cases
 
     def _may_change(self, term: Term) -> bool:
@@ -127,7 +131,19 @@ class Unification:
         """Whether the variable occurs in the term where nothing can cancel or erase it."""
         pending, seen = [term], {term}
         for part in pending:
-            if isinstance(part, App) and part.mask & unknown.mask and part.head not in self.interpreted:
-                pending += [arg for arg in dict.fromkeys(part.args) if arg not in seen]
-                seen.update(part.args)
+            if isinstance(part, App) and part.mask & unknown.mask:
+                lasting = self._survivors(part) if part.head in self.interpreted else part.args
+                pending += [arg for arg in dict.fromkeys(lasting) if arg not in seen]
+                seen.update(lasting)
         return unknown in seen
+
+    def _survivors(self, term: App) -> tuple[Term, ...]:
+        """The atoms of a sum that nothing cancels: each other summand has another free symbol, or is inside them."""
+        sum = self.theory.sum_of(term)
+        summands = [*self.theory.coefficients(self.theory.normal(term), sum)] if sum else []
+        atoms, found = [each for each in summands if isinstance(each, App)], list[Term]()
+        for atom in [] if any(map(self._may_change, atoms)) else atoms:
+            is_alone = [each.head for each in atoms].count(atom.head) == 1
+            if is_alone and all(self._exposes(atom, each) for each in summands if isinstance(each, Var)):
+                found.append(atom)
+        return tuple(found)

@@ -23,6 +23,7 @@ from elench.engine.language.model.query import AllOf, AnyOf, Comparison, Corresp
 from elench.engine.provers.horn.core.clause import Horn
 from elench.engine.provers.horn.lemmas import as_held
 from elench.engine.provers.horn.saturation import Saturation
+from elench.engine.provers.horn.witnesses import set_aside, solutions
 from elench.engine.terms.matching import Matcher
 from elench.engine.terms.term import TIME, ZERO, App, Substitution, Symbol, Term, Var, offset_of, plus, variables
 
@@ -69,6 +70,9 @@ class Conclusion:
 
     def ways(self) -> Iterator[Way]:
         for way in self._ways(self.claim.conclusion, self.start, 0):
+            equations = [each for each in way.open if each.operator == "=" and each.left.type != TIME]
+            for values in solutions(self.theory, equations, way.values) if self.theory.sums and equations else iter(()):
+                yield from self._closed(way._replace(values=values, open=()), way.open)
             yield from self._closed(way._replace(open=()), way.open)
 
     def _ways(self, formula: Formula, way: Way, by: int) -> Iterator[Way]:
@@ -86,7 +90,12 @@ class Conclusion:
             yield way._replace(open=(*way.open, formula))
         else:
             fact = formula.fact if isinstance(formula, Nested) else formula
-            for values, premise in self._matches(fact, way.values, by):
+            equations: list[Comparison] = []
+            patterns = fact.args
+            if self.theory.sums:
+                patterns = tuple([set_aside(self.theory, arg, way.values, equations) for arg in patterns])
+                way = way._replace(open=(*way.open, *equations))
+            for values, premise in self._matches(fact, patterns, way.values, by):
                 if (other := way.times.get(fact.at) if fact.at else None) and not (
                     other is premise and _is_execution(other)
                 ):
@@ -104,14 +113,16 @@ class Conclusion:
                 elif premise:
                     yield found._replace(wanted=(*found.wanted, premise))
 
-    def _matches(self, fact: Fact, values: Substitution, by: int) -> Iterator[tuple[Substitution, App | None]]:
+    def _matches(
+        self, fact: Fact, patterns: tuple[Term, ...], values: Substitution, by: int
+    ) -> Iterator[tuple[Substitution, App | None]]:
         premises = self.clause.premises
         premises = {each: mark for each, mark in premises.items() if mark & by == by} if by else premises
         first = fact.args[0]
         head = first.head if isinstance(first, App) and fact.kind in ("event", "predicate") else None
         for premise in premises:
             if (not head or _may_show(premise, head)) and (shown := _shown(fact, premise)) is not None:
-                for found in self._matched(fact.args, tuple(map(self.theory.normal, shown)), values):
+                for found in self._matched(patterns, tuple(map(self.theory.normal, shown)), values):
                     yield found, premise
         if fact.kind not in ("event", "mess") and not fact.at and all(each in values for each in variables(fact.args)):
             args = tuple(self.theory.instance(arg, values) for arg in fact.args)
