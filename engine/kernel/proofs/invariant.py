@@ -21,6 +21,7 @@ from elench.engine.kernel.proofs.facts import (
 )
 from elench.engine.kernel.proofs.index import Index
 from elench.engine.kernel.proofs.relations import Relations
+from elench.engine.kernel.proofs.sums import lasting_parts
 from elench.engine.kernel.proofs.translation import Setting
 from elench.engine.language.model.query import (
     Claim,
@@ -51,7 +52,10 @@ def summand_key(head: Symbol, side: int, summand: Term) -> App:
 
 
 class Invariant(Relations):
-    """The `solved` clauses: the kernel's own, and then those stored. It `is_complete` once it has the events' rules."""
+    """The `solved` clauses: the kernel's own, and then those stored. It `is_complete` once it has the events' rules.
+
+    It `is_skewed` if the two worlds have different generators.
+    """
 
     def __init__(self, problem: Problem, claim: Claim, setting: Setting, stored: Sequence[Clause]) -> None:
         super().__init__(problem, claim)
@@ -73,6 +77,7 @@ class Invariant(Relations):
         own = len(self.solved)
         for clause in map(self.admitted, stored):
             self._add(Clause({}, clause.conclusion).adding(clause.premises, 0, clause.constraints))
+        self.is_skewed = any(self._turned(each) is not each.conclusion for each in self.solved)
         # Data that no stored clause can give, nor a sum by cancelling, is known only through its fields.
         known = [each.conclusion.args[0] for each in self.solved[own:] if each.conclusion.head in self.knowing]
         known += [each.conclusion.args[0] for each in self.solved[:own] if self._may_cancel(each.conclusion.args[0])]
@@ -119,9 +124,21 @@ class Invariant(Relations):
         found = [Source(each, None, (fact,)) for other in others for each in self.unifiers([(other, atom)])]
         key = atom if len(self.sums.open) == 1 else Var("any")
         for clause in self._candidates([summand_key(head, side, key) for head in self.earlier[fact.head]]):
-            for pair, rest in self.sums.subtractions(fact, side, atom, self.lifted(clause.conclusion, fact.head)):
-                found += [Source(each, clause, rest) for each in self.unifiers([pair])]
+            generator = self.lifted(self._turned(clause) if side else clause.conclusion, fact.head)
+            for pair, rest in self.sums.subtractions(fact, side, atom, generator):
+                places = [each.args[0] for each in clause.premises if each.head is RECEIVED and each.args[1] is pair[0]]
+                if not any(self._is_excluded(place, atom) for place in places):
+                    found += [Source(each, clause, rest) for each in self.unifiers([pair])]
         return found
+
+    def _turned(self, clause: Clause) -> App:
+        """The generator for the second world: the conclusion, less the premises that give its variables there."""
+        fact = clause.conclusion
+        is_sum = fact.head in self.knowing and fact.head.arity == 2 and self.sums.sum_of(fact.args[1])
+        unknowns = [each for each in (self.sums.summands(fact.args[1]) if is_sum else ()) if isinstance(each, Var)]
+        holders = filter(None, [self.holder(fact.head, 1, each, clause.premises) for each in unknowns])
+        known = [self.lifted(each, fact.head) for each in holders]
+        return self.sums.without(fact, 1, known) if known else fact
 
     def _sources(self, fact: App) -> list[Source]:
         """The last steps that may give a fact that is no combination."""
@@ -178,5 +195,5 @@ class Invariant(Relations):
         if not any(place is SECRET(each.name) and each.among is None for each in self.sides.secrets):
             return False
         equated = set(subterms([side for each in self.problem.model.equations for side in each[:2]]))
-        heads = [part.head for part in subterms([value]) if isinstance(part, App) and part not in equated]
+        heads = [part.head for part in lasting_parts(value, self.equations.sums) if part not in equated]
         return any(head.private and head.kind in (Kind.NAME, Kind.FRESH) for head in heads)

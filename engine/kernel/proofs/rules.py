@@ -48,6 +48,9 @@ class Proving(Discharging):
         mark = others.premises.pop(fact)
         is_summed = self.sums.open and fact.head in invariant.knowing
         sources = invariant.combinations(fact, _side(step), step.terms[0]) if is_summed else invariant.sources(fact)
+        if is_summed and invariant.is_skewed and (mark & SPENT).bit_count() % 2 != _side(step):
+            # The units that a premise has spent say by which world's generators its length is counted.
+            mark |= UNBOUNDED if mark & SPENT == SPENT else one_more_spent(mark & SPENT)
         for bindings, source, rest in sources:
             case = others.adding(source.premises, strictly(mark), source.constraints) if source else others
             self.is_lighter = was_lighter or (source is not None and not mark & UNBOUNDED)

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from elench.engine.kernel.proofs.equations import Equations
 from elench.engine.terms.normal_forms import Sum, Undecided
 from elench.engine.terms.term import App, Term, Var
+from elench.engine.terms.theory import Theory
 from elench.engine.terms.unify import Pair
 
 
@@ -88,3 +89,16 @@ class Sums:
             for part, times in self.theory.coefficients(generator, sum).items():
                 rest = self.theory.coefficients(generator, sum, -1 if times > 0 else 1, {part: 1})
                 yield part, self.theory.total(rest, sum)
+
+
+def lasting_parts(term: Term, theory: Theory) -> list[App]:
+    """The parts of a term that each of its instances has: no other summand could cancel them."""
+    found = [term]
+    for part in found:
+        sum = theory.sum_of(part)
+        inner = [*theory.coefficients(part, sum)] if sum else getattr(part, "args", [])
+        heads = [getattr(each, "head", None) for each in inner]
+        if not sum or None not in heads:
+            lasting = [each for each, head in zip(inner, heads, strict=True) if not sum or heads.count(head) == 1]
+            found += [each for each in lasting if each not in found]
+    return [each for each in found if isinstance(each, App)]

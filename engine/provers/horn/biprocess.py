@@ -11,7 +11,7 @@ from collections.abc import Iterator
 
 from elench.engine.kernel.proofs.answers import NOTHING
 from elench.engine.kernel.proofs.attacker import types_of
-from elench.engine.kernel.proofs.facts import BAD, RELATIONS, SECRET, bundle, relation
+from elench.engine.kernel.proofs.facts import BAD, RELATIONS, SECRET, relation
 from elench.engine.language.model import process as pi
 from elench.engine.language.model.query import Equivalence, WeakSecrecy
 from elench.engine.language.model.sides import sides_of
@@ -67,7 +67,8 @@ class BiprocessProver(Prover):
 
     def _formats(self) -> Iterator[Format]:
         # Trying each listed value of each strong secret would multiply the clauses, so it is left until `bad`.
-        for secret in self.sides.secrets:
+        # Under a sum it cannot wait: a variable among the summands could cancel anything.
+        for secret in () if self.simplifier.comparing else self.sides.secrets:
             value = Var("value")
             yield Format(allowed(secret.name, value), (value,), PUT_OFF)
         for format in super()._formats():
@@ -87,25 +88,27 @@ class BiprocessProver(Prover):
             attackers += guessing_clauses(self.guessed, self.phases[-1])
         else:
             attackers += [*network_clauses(self.problem, self.paired), *predicate_clauses(self.problem)]
-        comparing = self.simplifier.comparing
-        for clause in attackers:
-            if not comparing or (clause.conclusion is not BAD and not self._is_built_in(clause)):
-                yield self.resolution.initial(clause, basic=_is_basic(clause))
-            elif clause.conclusion is BAD and (
-                clause.origin.computes or len({*(f.head for f in clause.premises)} - {*self.simplifier.knowing})
-            ):
-                if _is_basic(clause) and clause.origin.computes:
-                    clause = clause._replace(premises=tuple(comparing.of(each.args) for each in clause.premises))
-                yield self.resolution.initial(clause)
+        for clause in self._under_sum(attackers) if self.simplifier.comparing else attackers:
+            yield self.resolution.initial(clause, basic=_is_basic(clause) and not self._compares(clause))
         for clause in () if self.guessed else self.lockstep.clauses():
             self.translated.append(clause)
             yield self._of_process(clause)
 
-    def _is_built_in(self, clause: Clause) -> bool:
-        computes = clause.origin.computes
-        if computes and computes.head is bundle(2):
-            return bool(self.simplifier.sums.sum_of(computes.args[0]))
-        return super()._is_built_in(clause)
+    def _under_sum(self, attackers: list[Clause]) -> Iterator[Clause]:
+        """Resolution itself adds sums, crosses phases and compares. A projection is tried on each combination."""
+        comparing = self.simplifier.comparing
+        assert comparing
+        for clause in attackers:
+            computes, is_bad = clause.origin.computes, clause.conclusion is BAD
+            if computes and is_bad and _is_basic(clause):
+                yield clause._replace(premises=tuple(comparing.of(each.args) for each in clause.premises))
+            elif computes:
+                yield from [] if self.simplifier.sums.sum_of(computes.args[0]) else [clause]
+            elif not (self._is_built_in(clause) or (is_bad and clause.premises[0].head in self.simplifier.knowing)):
+                yield clause
+
+    def _compares(self, clause: Clause) -> bool:
+        return any(each.head is self.simplifier.comparing for each in clause.premises)
 
     def asked(self, query: int) -> Question:
         """The clauses that conclude `bad`. Resolving the premises that selection avoids may yet end such a clause."""

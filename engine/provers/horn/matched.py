@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from elench.engine.kernel.proofs.facts import NO_MORE, RECEIVED
+from elench.engine.kernel.proofs.sums import lasting_parts
 from elench.engine.provers.horn.core.clause import Draft
 from elench.engine.provers.horn.simplify import Simplifier, repeated
-from elench.engine.terms.term import App, Kind, Term, Var, subterms
+from elench.engine.terms.term import App, Kind, Term, Var
 from elench.engine.terms.unify import Pair
 
 
@@ -21,13 +22,14 @@ class PairSimplifier(Simplifier):
     equated: frozenset[Term]
 
     def pieces(self, fact: App) -> tuple[App, ...] | None:
-        if fact.head is RECEIVED and fact.args[0] in self.unlisted:
-            heads = [
-                part.head for part in subterms(fact.args[1:]) if isinstance(part, App) and part not in self.equated
-            ]
-            if any(head.private and head.kind in (Kind.NAME, Kind.FRESH) for head in heads):
-                return None
-        return super().pieces(fact)
+        return None if fact.head is RECEIVED and self.excludes(fact.args[0], fact.args[1]) else super().pieces(fact)
+
+    def excludes(self, place: Term, value: Term) -> bool:
+        parts = lasting_parts(value, self.variants.kept) if place in self.unlisted else []
+        return any(
+            each.head.private and each.head.kind in (Kind.NAME, Kind.FRESH) and each not in self.equated
+            for each in parts
+        )
 
     def _forced(self, draft: Draft) -> list[Pair]:
         equal = repeated(draft.premises, draft.conclusion, False)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-from elench.engine.kernel.proofs.facts import SPENT, Premises, add_premise, bundled, constraint_of, strictly
+from elench.engine.kernel.proofs.facts import RECEIVED, SPENT, Premises, add_premise, bundled, constraint_of, strictly
 from elench.engine.provers.clauses.clause import Clause
 from elench.engine.provers.horn.core.clause import Derived, Draft, Horn, Initial, Resolved
 from elench.engine.provers.horn.core.substitution import Instantiation, fact_apart, renamed_apart
@@ -87,7 +87,9 @@ class Resolution:
 
     def _resolved(self, clause: Horn, fact: App, solved: Horn, extra: int, traced: bool) -> list[Draft]:
         drafts: list[Draft] = []
-        for bindings, left in self._unifiers(fact, solved.conclusion):
+        for bindings, left in self._unifiers(fact, self._generator(fact, solved)):
+            if self.simplifier.comparing and self._is_excluded(fact, solved, bindings):
+                continue
             change = Instantiation(bindings, clause.mask(), self.typed)
             premises: Premises = {}
             for each, mark in clause.premises.items():
@@ -106,6 +108,27 @@ class Resolution:
             answer = change.term(carried(clause, solved)) if traced else None
             drafts += self.simplifier.simplified(Draft(premises, conclusion, tuple(constraints), answer))
         return drafts
+
+    def _generator(self, fact: App, solved: Horn) -> App:
+        """The conclusion. For a premise that is resolved in the second world, less its known variables there."""
+        conclusion, simplifier = solved.conclusion, self.simplifier
+        choice = self.sums.chosen(fact) if simplifier.comparing and fact.head in simplifier.knowing else None
+        if choice is None or not choice.side:
+            return conclusion
+        unknowns = [each for each in self.sums.summands(conclusion.args[1]) if isinstance(each, Var)]
+        known = [*filter(None, [simplifier.holder(conclusion.head, 1, each, solved.premises) for each in unknowns])]
+        return self.sums.without(conclusion, 1, known) if known else conclusion
+
+    def _is_excluded(self, fact: App, solved: Horn, bindings: Substitution) -> bool:
+        """Whether the premise's chosen summand is taken from the value of a strong secret, which cannot hold it."""
+        choice = self.sums.chosen(fact) if fact.head in self.simplifier.knowing else None
+        return choice is not None and any(
+            each.head is RECEIVED
+            and self.simplifier.excludes(each.args[0], choice.atom)
+            and isinstance(value := renamed_apart(each.args[1]), Var)
+            and choice.atom in self.sums.summands(bindings.get(value, value))
+            for each in solved.premises
+        )
 
     def _unifiers(self, fact: App, conclusion: App) -> list[tuple[Substitution, App | None]]:
         """Each unifier, with the rest of a sum that is still to be derived."""

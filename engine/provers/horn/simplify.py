@@ -176,6 +176,10 @@ class Simplifier:
             self._pieces[fact] = found
         return self._pieces[fact]
 
+    def excludes(self, place: Term, value: Term) -> bool:
+        """Whether what is taken at that place never has this value, or this summand."""
+        return False
+
     def _is_secret(self, pattern: App, fact: App) -> bool:
         if fact.head in self.knowing and fact.head in self._earlier.get(pattern.head, ()):
             return is_instance(pattern.head.of(fact.args), pattern)
