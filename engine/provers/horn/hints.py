@@ -57,6 +57,7 @@ class Library:
             self.simplifier.subsumption.prepare(clause)
             self.solved.add(clause.conclusion, clause)
         self._denials: Index[Horn] = Index(prover.variants.uncompiled)
+        self._probed: dict[App, Horn] = {}
         self._denied: set[App] = set()
         self._found: dict[App, list[Horn]] = {}
 
@@ -87,6 +88,17 @@ class Library:
                 each for each in candidates if each.selected and is_instance(fact, each.selected)
             ]
         return found
+
+    def probed(self, fact: App) -> tuple[Horn, list[Term]] | None:
+        """Under sums, the denial of a fact that nothing gives, and each of its variables followed by its value."""
+        probes = self.prover.saturation.probes
+        found = probes.denial(fact) if probes else None
+        if found is None:
+            return None
+        if found[0] not in self._probed:
+            self._probed[found[0]] = stored(Clause({found[0]: 0}, BAD))
+            self._probed[found[0]].selected = found[0]
+        return self._probed[found[0]], [term for pair in found[1].items() for term in pair]
 
 
 class _KernelDerivations(Derivations):
@@ -147,6 +159,9 @@ class Guide:
             for denial in self.library.denials(fact):
                 if self._may_use(denial):
                     return Step("claim", self._number(denial), [at])
+            probed = None if clause.premises[fact] & SPENT else self.library.probed(fact)
+            if probed and self._may_use(probed[0]):
+                return Step("claim", self._number(probed[0]), [at], probed[1])
         known = tuple(each for each in clause.constraints if each.head is not SUBTERM)
         solved = self.simplifier.constraining.solve(known) if known else None
         draft = Draft(clause.premises, clause.conclusion, solved.facts if solved else known)

@@ -40,7 +40,7 @@ class Question:
     def __init__(self, saturation: Saturation, claim: Correspondence) -> None:
         self.saturation, self.claim = saturation, claim
         self.resolution, self.simplifier = saturation.resolution, saturation.simplifier
-        self.store = Store(self.simplifier.subsumption, saturation.dormancy.holds_back)
+        self.store = Store(self.simplifier.subsumption, saturation.holds_back)
         self.reached = False  # the premises are derivable
         facts = [each for each in leaves(claim.conclusion) if isinstance(each, Fact)]
         self._injective = any(fact.injective for fact in facts)

@@ -9,6 +9,7 @@ from elench.engine.provers.horn.core.index import Index
 from elench.engine.provers.horn.core.loop import Loop
 from elench.engine.provers.horn.core.store import Store
 from elench.engine.provers.horn.dormancy import Dormancy
+from elench.engine.provers.horn.probes import Probes
 from elench.engine.provers.horn.redundancy import Redundancy
 from elench.engine.provers.horn.resolution import Resolution
 from elench.engine.provers.horn.selection import Selection
@@ -31,7 +32,13 @@ class Saturation:
         self.refuting: list[Horn] = []  # solved, and concluding `bad`: kept apart, so that one does not hide the rest
         solved: Index[Horn] = Index(self.simplifier.variants.uncompiled)
         self.dormancy = Dormancy(self.simplifier, solved)
-        self.store = Store(self.simplifier.subsumption, self.dormancy.holds_back)
+        # A probe would lean on what is only assumed for now: a `not` declaration, or an induction hypothesis.
+        is_assuming = self.simplifier.secrets or any(each.inductive for each in self.simplifier.lemmas.in_force)
+        self.probes = (
+            Probes(self, resolution, selection, solved) if self.simplifier.sums.open and not is_assuming else None
+        )
+        self.holds_back = (self.probes or self.dormancy).holds_back
+        self.store = Store(self.simplifier.subsumption, self.holds_back)
         self.last = [each for each in self.simplifier.knowing if each is not self.simplifier.comparing][-1]
         self.loop = Loop(self, self.store, solved)
 
@@ -63,7 +70,7 @@ class Saturation:
         return self.resolution.cancelled(clause, fact)
 
     def woken(self, clause: Horn) -> list[Horn]:
-        return self.dormancy.woken(clause)
+        return self.probes.wakes(clause) if self.probes else self.dormancy.woken(clause)
 
     def corollaries(self, solved: Horn) -> list[Horn]:
         self.redundancy.add(solved)

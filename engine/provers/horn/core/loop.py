@@ -66,18 +66,22 @@ class Loop:
             enter(self._unsolved, self.calculus.keys(clause.selected, True)[0], clause)
             self.store.push(self.resolvents(clause, clause.selected))
             return
-        for other in dict.fromkeys([each for key in self.offer(clause) for each in self._unsolved.unifiable(key)]):
-            assert other.selected is not None
-            self.store.push(self.calculus.resolvents(other, other.selected, clause, 0))
+        self.offer(clause)
+        self.meet(clause)
         self.store.push(self.calculus.corollaries(clause))
 
-    def offer(self, clause: Horn) -> list[App]:
-        """Let later premises resolve with the clause's conclusion. Returns its keys."""
-        keys = self.calculus.keys(clause.conclusion, False)
-        for key in keys:
+    def meet(self, solved: Horn) -> None:
+        """Resolve a new solved clause with each unsolved one."""
+        keys = self.calculus.keys(solved.conclusion, False)
+        for other in dict.fromkeys([each for key in keys for each in self._unsolved.unifiable(key)]):
+            assert other.selected is not None
+            self.store.push(self.calculus.resolvents(other, other.selected, solved, 0))
+
+    def offer(self, clause: Horn) -> None:
+        """Let later premises resolve with the clause's conclusion."""
+        for key in self.calculus.keys(clause.conclusion, False):
             enter(self.solved, key, clause)
         self.store.push(self.calculus.woken(clause))
-        return keys
 
     def resolvents(self, clause: Horn, fact: App, extra: int = 0) -> list[Horn]:
         """The resolvents of a clause with every solved clause so far."""
