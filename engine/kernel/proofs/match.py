@@ -44,7 +44,7 @@ def _of_combinations(invariant: Invariant, comparing: Symbol, order: int) -> Ite
     """A generator has two types, or the others add up to it on one side only. Or a combination is data on one side."""
     for generator in invariant.solved:
         fact, before, other = generator.conclusion, generator._replace(conclusion=BAD), Var("other")
-        if fact.head in invariant.acting and fact.head.arity == 2:
+        if fact.head in invariant.acting and fact.head.arity == 2 and not is_recalled(generator, invariant.guessing):
             for (typed,), _, given, _ in _unlike(fact.head, order, _types(invariant)):
                 for bindings in invariant.unifiers([(typed, fact)]):
                     yield invariant.instance(before.adding((), 0, given.assumed), bindings)
@@ -52,6 +52,16 @@ def _of_combinations(invariant: Invariant, comparing: Symbol, order: int) -> Ite
             others = comparing.of((same, other)[::order])
             yield invariant.instance(before.adding([others], 0, attacker.differing(other, one).assumed), {})
     yield from (clause for rule in _unlike(comparing, order, _data(invariant)) for clause in invariant.clauses(rule))
+
+
+def is_recalled(generator: Clause, guessing: Symbol | None) -> bool:
+    """Whether it gives one message in both worlds, with no help from a guess. Those come first, and are matched."""
+    fact = generator.conclusion
+    return (
+        fact.head is guessing
+        and fact.args[0] is fact.args[1]
+        and guessing not in {each.head for each in generator.premises}
+    )
 
 
 def _unlike(knows: Symbol, order: int, shapes: list[tuple[Term, Term]]) -> Iterator[Rule]:

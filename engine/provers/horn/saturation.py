@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from elench.engine.kernel.proofs.facts import BAD, DIFFER, Premises, any_value, bundled
+from elench.engine.kernel.proofs.facts import BAD, DIFFER, Clause, Premises, any_value, bundled
 from elench.engine.kernel.proofs.invariant import summand_key
+from elench.engine.kernel.proofs.match import is_recalled
 from elench.engine.provers.horn.core.clause import Draft, Horn
 from elench.engine.provers.horn.core.index import Index
 from elench.engine.provers.horn.core.loop import Loop
@@ -40,6 +41,7 @@ class Saturation:
         self.holds_back = (self.probes or self.dormancy).holds_back
         self.store = Store(self.simplifier.subsumption, self.holds_back)
         self.last = [each for each in self.simplifier.knowing if each is not self.simplifier.comparing][-1]
+        self.guessing = self.last if any(each.arity == 1 for each in self.simplifier.knowing) else None
         self.loop = Loop(self, self.store, solved)
 
     def replacement(self, clause: Horn) -> list[Horn] | None:
@@ -90,8 +92,9 @@ class Saturation:
     def _compared(self, clause: Horn) -> list[Horn]:
         """The clauses by which a generator has two types, or equals a combination in one world only."""
         comparing, fact, found = self.simplifier.comparing, clause.conclusion, list[Horn]()
-        for order in (1, -1) if comparing and fact.head is self.last else ():
-            assert comparing
+        if not comparing or fact.head is not self.last or is_recalled(Clause(clause.premises, fact), self.guessing):
+            return []
+        for order in (1, -1):
             (same, one), other = fact.args[::order], Var("other")
             premises = clause.premises | {comparing.of((same, other)[::order]): 0}
             found += self._refuting(clause, premises, (other, one), {})
