@@ -7,7 +7,7 @@ search as a hint, since a failed condition is not yet an attack.
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -18,6 +18,7 @@ from elench.engine.analyses.verify import FOR_EMPTINESS, FOR_LAWS, followed_up
 from elench.engine.evidence.report.results import (
     Answer,
     Attacked,
+    Bounded,
     Opinion,
     Options,
     Proved,
@@ -222,9 +223,19 @@ class _Inquiry:
             reasons.append(Reason(None, "condition-open", "it is proved only with --failing-if else"))
         if self.cancelled():
             reasons.append(Reason(None, "interrupted", "the search for an attack was interrupted"))
+        elif bounded := self._bounded(index):
+            return replace(bounded, reasons=tuple(reasons))
         else:
             reasons.append(Reason(None, "no-replay", "no attack was found either"))
         return Unknown(None, own.seconds, tuple(reasons))
+
+    def _bounded(self, index: int) -> Bounded | None:
+        """The bound that was searched for an attack on a conclusion, under each meaning that is not proved."""
+        answers = [self.answers[at] for at in (index, self.encoding.twins.get(index, index))]
+        bounds = [each for each in answers if isinstance(each, Bounded)]
+        if not all(isinstance(each, Bounded | Proved) for each in answers):
+            return None
+        return min(bounds, key=lambda each: each.searched.sessions, default=None)
 
     def _holds_under_else(self, conclusion: int) -> bool:
         if isinstance(self.answers.get(min(conclusion, self.encoding.twins.get(conclusion, conclusion))), Proved):
@@ -253,10 +264,14 @@ class _Inquiry:
         return replace(proved, second_opinion=self._second_opinion(grounds))
 
     def _second_opinion(self, grounds: Mapping[int, Proved]) -> SecondOpinion | None:
-        """The least that any test got. The bounded search does not compare two worlds."""
+        """The least that any condition got. If frame opacity got none, the least that any test got."""
         tests = [each for at, each in grounds.items() if at not in self.encoding.idealisations]
-        opinions = [each.second_opinion for each in tests or grounds.values() if each.second_opinion]
-        least = min(opinions, key=lambda each: each.sessions, default=None)
-        return (
-            least._replace(limits=("on well-authentication only", *least.limits)) if least and least.sessions else least
-        )
+        whole, partial = (_least(each) for each in (grounds.values(), tests))
+        if partial and partial.sessions and not (whole and whole.sessions):
+            return partial._replace(limits=("on well-authentication only", *partial.limits))
+        return whole._replace(limits=("on the conditions only", *whole.limits)) if whole and whole.sessions else whole
+
+
+def _least(proofs: Iterable[Proved]) -> SecondOpinion | None:
+    opinions = [each.second_opinion for each in proofs if each.second_opinion]
+    return min(opinions, key=lambda each: each.sessions, default=None)

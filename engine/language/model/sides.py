@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import fields, replace
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple, TypeVar
 
 from elench.engine.language.model import process as pi
@@ -81,6 +81,13 @@ def with_tests(process: pi.Process, claim: RealOrRandom) -> pi.Process:
 
 def projected(process: Part, side: int, values: Mapping[Var, Term]) -> Part:
     """One side as a plain process. Its threads are those of the original."""
+    plain: Part = _projected(process, side, tuple(values.items()))
+    return plain
+
+
+@lru_cache(maxsize=64)  # a search asks again for each run that it tries
+def _projected(process: Any, side: int, given: tuple[tuple[Var, Term], ...]) -> Any:
+    values = dict(given)
 
     def chosen(part: Any) -> Any:
         if isinstance(part, Var):
@@ -89,8 +96,7 @@ def projected(process: Part, side: int, values: Mapping[Var, Term]) -> Part:
             return (part.args if isinstance(part, pi.Apply) else part.fields)[side]
         return part
 
-    plain: Part = rewritten(process, chosen)
-    return plain
+    return rewritten(process, chosen)
 
 
 def expression_of(term: Term) -> pi.Expression:
@@ -127,8 +133,9 @@ def parts_of(root: Any) -> Iterator[Any]:
             pending += () if isinstance(part, Var) else [getattr(part, each.name) for each in reversed(fields(part))]
 
 
-def diff_patterns(root: Any) -> list[pi.Destructure]:
-    return [part for part in parts_of(root) if isinstance(part, pi.Destructure) and part.head is CHOICE]
+@lru_cache(maxsize=64)
+def diff_patterns(root: Any) -> tuple[pi.Destructure, ...]:
+    return tuple(part for part in parts_of(root) if isinstance(part, pi.Destructure) and part.head is CHOICE)
 
 
 def reads_second(process: pi.Process, first: pi.Process) -> bool:

@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from elench.engine.kernel.schedule import own_name
 from elench.engine.language.model import process as pi
 from elench.engine.provers.asp.cases import Case, Step
 from elench.engine.provers.asp.encoding import Encoding
+from elench.engine.provers.asp.generic import Balance, freedoms
 from elench.engine.provers.asp.nodes import Node
 from elench.engine.provers.planning.plan import Move, Plan
-from elench.engine.terms.normal_forms import under
+from elench.engine.terms.normal_forms import Word, under
 from elench.engine.terms.term import Term, variables
 
 Atom = tuple[str, list[int]]
 
 
 class Answer:
-    def __init__(self, encoding: Encoding, atoms: Iterable[Atom]) -> None:
+    """An answer set. If it `is_general`, its sums get fresh names of the attacker's wherever their equations allow."""
+
+    def __init__(self, encoding: Encoding, atoms: Iterable[Atom], is_general: bool = False) -> None:
         self.encoding = encoding
         facts = encoding.facts
         self.graph, self.theory = facts.graph, facts.graph.theory
@@ -28,6 +31,7 @@ class Answer:
         self.links: dict[Node, list[Node]] = {}
         self.coefficients: dict[Node, list[tuple[int, int]]] = {}
         self.elements = elements
+        balances: list[Balance] = []
         for name, args in atoms:
             if name == "holds":
                 held.add(args[0])
@@ -37,9 +41,13 @@ class Answer:
                 self.links.setdefault(nodes[args[0]], []).append(nodes[args[1]])
             elif name == "coefficient":
                 self.coefficients.setdefault(nodes[args[0]], []).append((args[1], args[2]))
+            elif name == "balanced":
+                balances.append((nodes[args[0]], nodes[args[1]], facts.sums[args[2]]))
         self.held: dict[Case, None] = {case: None for case, number in facts.cases.items() if number in held}
         self._messages: dict[Node, Term] = {}
         self._names = 1  # the first is the one in the basis
+        self._freedoms = freedoms(facts.basis, balances) if is_general else []
+        self._free_names: dict[int, Term] = {}
 
     def ground(self, term: Term) -> Term:
         return self.theory.instance(term, {each: self._message(self.graph.node(each)) for each in variables([term])})
@@ -58,8 +66,10 @@ class Answer:
             total: dict[Term, int] = {}
             for number, times in self.coefficients.get(node, ()):
                 _, word, atom = self.elements[number]
-                word = tuple(letter._replace(key=tuple(map(self.ground, letter.key))) for letter in word)
-                self.theory.coefficients(self.theory.normal(under(word, self._message(atom))), node.sum, times, total)
+                self.theory.coefficients(self._under(word, self._message(atom)), node.sum, times, total)
+            for word, part, times in self.encoding.facts.basis.summands.get(node, [((), node, 1)]):
+                for name, share in self._added(part):
+                    self.theory.coefficients(self._under(word, name), node.sum, times * share, total)
             return self.theory.total(total, node.sum)
         if node in self.values:
             return self._message(self.values[node])
@@ -71,7 +81,21 @@ class Answer:
         self._messages |= dict.fromkeys(linked, name)
         return name
 
-    def plan(self) -> Plan:
+    def _under(self, word: Word, message: Term) -> Term:
+        word = tuple(letter._replace(key=tuple(map(self.ground, letter.key))) for letter in word)
+        return self.theory.normal(under(word, message))
+
+    def _added(self, node: Node) -> Iterator[tuple[Term, int]]:
+        """The fresh names in a variable's vector, with how often each is there."""
+        for at, freedom in enumerate(self._freedoms):
+            if node.sum and node in freedom:
+                if at not in self._free_names:
+                    self._names += 1
+                    self._free_names[at] = own_name(self._names, node.sum.operator.type)
+                yield self._free_names[at], freedom[node]
+
+    def plan(self, tested: Step | None = None) -> Plan:
+        """The moves of the steps that run. If the `tested` one awaits an input, that gets a message too."""
         moves: list[Move] = []
         last: dict[Step, Move | None] = {}
         first: dict[Step, Move] = {}
@@ -84,6 +108,9 @@ class Answer:
                     first.setdefault(step, previous)
                     moves.append(previous)
                 last[step] = previous
+        if tested and tested.awaits and not any(step.parent is tested for step in last):
+            previous, probe = last[tested], own_name(1, None)
+            moves.append(Move(tested.thread, tested.awaits, tested.phase, (probe,), [previous] if previous else []))
         hints = []
         for case in self.held:
             for earlier, later in case.precedes:

@@ -3,21 +3,38 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from itertools import product
 
+from elench.engine.language.problem import Problem
 from elench.engine.provers.asp.cases import Case
 from elench.engine.provers.asp.nodes import Graph, Node
-from elench.engine.provers.symbolic.abilities import Ability, is_buildable
-from elench.engine.terms.term import App, Substitution, Term, Var
+from elench.engine.provers.symbolic.abilities import Ability, abilities, is_buildable, is_public, public_rules
+from elench.engine.terms.normal_forms import under
+from elench.engine.terms.term import FAIL, App, Kind, Substitution, Symbol, Term, Var, subterms
 from elench.engine.terms.unify import resolved
 
 GENERATIONS = 2  # how often an ability may apply to a term that only an ability made
 LATER_OPENINGS = 30  # of such terms, for each session
+_PASSED = Symbol("passed", Kind.NAME, private=True, hidden=True)()
+
+
+def checks(problem: Problem) -> list[Ability]:
+    """The rules that give nothing new, such as the check of a signature. They serve as tests."""
+    useful = abilities(problem)
+    found = [each._replace(result=_PASSED) for each in public_rules(problem) if each not in useful]
+    return [each for each in found if each.anchors() and FAIL() not in each.args]
 
 
 class Openings:
-    """What the attacker can take apart. `emitted` has each part of what it may get; `sourced`, what each case opens."""
+    """What the attacker can take apart. `emitted` has each part of what it may get; `sourced`, what each case opens.
 
-    def __init__(self, graph: Graph, abilities: list[Ability], copies: int, merged: dict[Node, list[Node]]) -> None:
+    With `testing`, a case is kept even if it gives nothing new.
+    """
+
+    def __init__(
+        self, graph: Graph, abilities: list[Ability], copies: int, merged: dict[Node, list[Node]], testing: bool
+    ) -> None:
+        self.testing = testing
         self.graph = graph
         self.merged = merged
         self.copies = copies
@@ -47,6 +64,24 @@ class Openings:
                     del opened[LATER_OPENINGS * self.copies :]
                 self.sourced += opened
                 terms = [term for case, _ in opened for term in case.gives]
+        self._map_sums()
+
+    def _map_sums(self) -> None:
+        """Apply the model's own words of homomorphisms to each sum that may be heard, no deeper than the model does."""
+        theory = self.graph.theory
+        terms = subterms(node.term for node in self.graph.nodes) if theory.homomorphisms else ()
+        used = [word for term in terms if (sum := theory.sum_of(term)) for word, _ in theory.vector(term, sum)]
+        words = {word[cut:end]: None for word in used for end in range(len(word) + 1) for cut in range(end)}
+        deepest = max(map(len, words), default=0)
+        for node, word in product([each for each in self.emitted if each.sum], words):
+            vector = theory.vector(node.term, word[-1].homomorphism.source)
+            fits = len(vector) > 1 and all(len(word + inner) <= deepest for inner, _ in vector)
+            if fits and all(is_public(letter.homomorphism.symbol) for letter in word):
+                image = under(word, node.term)
+                assert isinstance(image, App)
+                keys = [key for letter in word for key in letter.key]
+                self.sourced.append((Case(needs=keys, gives=[image], hint=image), node))
+                self.emitted[self.graph.node(image)] = None
 
     def _emit(self, node: Node) -> Iterator[Node]:
         if node not in self.emitted:
@@ -81,13 +116,15 @@ class Openings:
             self.graph.keep_stuck(ability.args, values)
             args = tuple(_replaced(arg, anchor, source.term, values) for arg in ability.args)
             result = self.graph.theory.normal(resolved(ability.result, values))
-            if not is_buildable(result, ()):
+            gives = [] if result is _PASSED or is_buildable(result, ()) else [result]
+            if gives or self.testing:
                 needs = [part for arg in args for part in _around(arg, source.term)]
-                yield Case(equal=pairs, needs=needs, gives=[result], hint=ability.head.of(args))
+                yield Case(equal=pairs, needs=needs, gives=gives, hint=ability.head.of(args))
 
 
 def _applied(ability: Ability) -> Case:
-    return Case(needs=list(ability.args), gives=[ability.result], hint=ability.head.of(ability.args))
+    gives = [] if ability.result is _PASSED else [ability.result]
+    return Case(needs=list(ability.args), gives=gives, hint=ability.head.of(ability.args))
 
 
 def _replaced(term: Term, anchor: App, source: App, values: Substitution) -> Term:

@@ -10,6 +10,7 @@ from elench.engine.language.model import process as pi
 from elench.engine.language.problem import Problem
 from elench.engine.provers.asp.encoding import Encoding
 from elench.engine.provers.asp.unroll import TooLarge
+from elench.engine.provers.asp.worlds import World
 from elench.engine.provers.symbolic.abilities import abilities
 
 MOST_SESSIONS = 12
@@ -30,31 +31,35 @@ class Bounds(NamedTuple):
 Level: TypeAlias = tuple[Bounds, Encoding]
 
 
-def ladder(problem: Problem, queries: Callable[[], list[int]], most: int | None) -> Iterator[Level]:
+def ladder(
+    problem: Problem, queries: Callable[[], list[int]], most: int | None, world: World | None = None
+) -> Iterator[Level]:
     """Ever wider bounds. `queries` gives those that are still open when a level is needed."""
     plains = [True, False] if any(each.builds() for each in abilities(problem)) else [False]
-    ladders = [_levels(problem, queries, most or MOST_SESSIONS, plain) for plain in plains]
-    return merge(*ladders, key=_size)
+    ladders = [_levels(problem, queries, most or MOST_SESSIONS, plain, world) for plain in plains]
+    return merge(*ladders, key=size_of)
 
 
-def _size(level: Level) -> float:
+def size_of(level: Level) -> float:
     return len(level[1].facts.lines) * (TYPED_SHARE if level[0].typed else 1)
 
 
-def _levels(problem: Problem, queries: Callable[[], list[int]], most: int, plain: bool) -> Iterator[Level]:
+def _levels(
+    problem: Problem, queries: Callable[[], list[int]], most: int, plain: bool, world: World | None
+) -> Iterator[Level]:
     nesting = _nesting(problem.model.process, {})
     postponed: list[Level] = []
     for sessions in range(1, (most if nesting else 1) + 1):
         shapes = [(sessions, 1), (1, sessions)] if nesting > 1 and sessions > 1 else []
         for outer, inner in [*shapes, (sessions, sessions)]:
             try:
-                encoding = Encoding(problem, queries(), outer, inner, plain)
+                encoding = Encoding(problem, queries(), outer, inner, plain, world)
             except TooLarge:
                 yield from postponed
                 return
             for slots in [sessions + 1, *([MANY_SLOTS] if not nesting and encoding.has_sums else [])]:
                 level = Bounds(outer, inner, problem.model.typed or encoding.facts.has_sorts(), plain, slots), encoding
-                while postponed and _size(postponed[0]) < _size(level):
+                while postponed and size_of(postponed[0]) < size_of(level):
                     yield postponed.pop(0)
                 yield level
                 if level[0].typed != problem.model.typed:

@@ -68,7 +68,18 @@ class Step(Case):
     phase: int = 0
     visits: list[Visit] = field(default_factory=list)
     useful: bool = False  # it can matter by itself, not only through the steps after it
+    awaits: pi.Input | None = None  # the input on an open channel at which it leaves the thread
+    silent: bool = False  # it ends in the branch of a test that does nothing, which another world might not take
     misses: list[Differ] = field(default_factory=list)  # what a `get` must not find, with `ANY_ROW` in the first pair
+
+    def change(self, change: Callable[[Term], Term]) -> None:
+        """Rewrite every term of the step, and of its options."""
+        for case in self.with_options():
+            case.rewrite(change)
+        self.visits = [Visit(node, terms and tuple(map(change, terms))) for node, terms in self.visits]
+        self.misses = [
+            Differ(tuple((change(a), change(b)) for a, b in each.pairs), each.universal) for each in self.misses
+        ]
 
     def follows(self, other: Step) -> bool:
         return self.parent is not None and (self.parent is other or self.parent.follows(other))

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import cached_property
 from itertools import combinations
 
 from elench.engine.language.model import process as pi
 from elench.engine.language.problem import Problem
-from elench.engine.provers.asp.attacker import Openings
+from elench.engine.provers.asp.attacker import Openings, checks
 from elench.engine.provers.asp.basis import Basis
 from elench.engine.provers.asp.cases import Case, Step
 from elench.engine.provers.asp.meetings import Meetings
@@ -32,9 +33,12 @@ class Facts:
         self._equations: list[tuple[Node, Node]] = []
         self._labels: dict[object, int] = {}
         unrolling = meetings.unrolling
+        self._is_compared = unrolling.is_compared
         for step in unrolling.steps:
             cost = sum(isinstance(visit.node, pi.Input | pi.Output | pi.Event) for visit in step.visits)
             self._say("step", self._case(step), step.phase, cost)
+            if unrolling.is_compared and step.useful:
+                self._say("observable", self._case(step))
         for query, goal in goals.items():
             self._say("goal", query + 1, self._case(goal))
         for case in given:
@@ -45,7 +49,8 @@ class Facts:
             if variable.term in unrolling.merged:
                 merged.setdefault(variable, []).append(value)
         usable = [each for each in abilities(problem) if not (plain and each.builds())]
-        self.openings = Openings(self.graph, usable, unrolling.sessions, merged)
+        usable += checks(problem) if unrolling.is_compared else []
+        self.openings = Openings(self.graph, usable, unrolling.sessions, merged, unrolling.is_compared)
         self.openings.close([*(term for case in self.cases for term in case.gives), *meetings.stored])
         self._attacker()
         self.basis = Basis(self.graph)
@@ -136,6 +141,8 @@ class Facts:
                 by_head.setdefault(node.head, []).append(node)
             if node.reductions:
                 self._say("reduces", node.number, choice := self.graph.number())
+                if self._is_compared:
+                    self._say("unreduced", node.reductions[0].number)
                 for variant in node.reductions:
                     self._say("option", choice, variant.number)
                     self._variant(variant._replace(equal=(*variant.equal, (node, variant.args[0])), args=()))
@@ -229,5 +236,10 @@ class Facts:
         """Whether respecting types would rule out some value."""
         return len({node.term.type for node in self.graph.nodes if node.is_variable} - {None}) > 1
 
+    @cached_property
+    def sums(self) -> dict[int, Sum]:
+        return {number: thing for thing, number in self._labels.items() if isinstance(thing, Sum)}
+
+    @cached_property
     def steps(self) -> dict[int, Step]:
         return {number: case for case, number in self.cases.items() if isinstance(case, Step)}

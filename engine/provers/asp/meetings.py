@@ -39,7 +39,9 @@ class Meetings:
             [each for each in self.occurrences(kind) if not each.step.needs and not each.step.gives]
             for kind in (pi.Output, pi.Input)
         )
-        options = {each.step: [Case(needs=[each.terms[0]], gives=[each.terms[1]])] for each in outputs}
+        options = {
+            step: [Case(needs=[sent[0]], gives=[sent[1]], requires=[*step.requires])] for step, _, sent in outputs
+        }
         options |= {each.step: [] if self.unrolling.passive else [Case(needs=list(each.terms))] for each in inputs}
         for sender, _, sent in outputs:
             self.stored.append(sent[1])

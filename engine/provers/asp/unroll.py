@@ -15,11 +15,12 @@ from elench.engine.language.model import process as pi
 from elench.engine.language.problem import Problem
 from elench.engine.provers.asp.cases import ANY_ROW, Case, Step, Visit
 from elench.engine.provers.asp.conditions import Conditions
+from elench.engine.provers.asp.worlds import World
 from elench.engine.provers.symbolic.abilities import in_clear, is_buildable
 from elench.engine.provers.symbolic.constraints import Constraints, Differ
 from elench.engine.provers.symbolic.evaluate import FAILED, SymbolicEvaluator
 from elench.engine.provers.symbolic.execution import Execution, State
-from elench.engine.terms.term import Symbol, Term, Var, variables
+from elench.engine.terms.term import Symbol, Term, Var, renaming, substitute, variables
 from elench.engine.terms.unify import Pair
 
 MOST_STEPS = 4000
@@ -49,10 +50,21 @@ class _Outcome(NamedTuple):
 class Unrolling:
     """A process as steps. The `watched` events end a step, and with `watches_inputs` so does each input.
 
-    Nested replications get `inner` copies.
+    Nested replications get `inner` copies. In a `world` that is compared with another, it also matters that a thread
+    is ready for an input, or has fallen silent.
     """
 
-    def __init__(self, problem: Problem, sessions: int, inner: int, watched: set[Symbol], watches_inputs: bool) -> None:
+    def __init__(
+        self,
+        problem: Problem,
+        sessions: int,
+        inner: int,
+        watched: set[Symbol],
+        watches_inputs: bool,
+        world: World | None = None,
+    ) -> None:
+        self.is_compared = world is not None
+        self.replicates = False
         self.watches_inputs = watches_inputs
         self.passive = problem.model.passive
         self.sessions, self.inner, self.watched = sessions, inner, watched
@@ -66,8 +78,25 @@ class Unrolling:
         self._idle: dict[pi.Process, bool] = {}
         self._twins: list[tuple[Step, Step]] = []
         nothing = Constraints({})
-        self._walk(_Place(Step(), nothing, nothing, State(problem.model.process, {})))
+        start = _Place(Step(), nothing, nothing, State(problem.model.process, {}))
+        self._walk(self._with_secrets(start, world) if world and world.secrets else start)
         self._prune()
+        if world and world.guessed:
+            last = max(step.phase for step in self.steps) if self.steps else 0
+            self.steps.append(Step(gives=list(world.guessed), phase=last + 1))
+
+    def _with_secrets(self, place: _Place, world: World) -> _Place:
+        """The place after a first step, in which the attacker picks a value for each strong secret."""
+        for _, variable, among in world.secrets:
+            if among is None:
+                place.step.needs.append(variable)
+            else:
+                values = [substitute(each, renaming([each])) for each in among]
+                place.step.choices.append([Case(equal=[(variable, v)], needs=[*variables([v])]) for v in values])
+                self.merged.add(variable)
+        self._close(place)
+        scope: dict[Var, Term] = {each.variable: each.variable for each in world.secrets}
+        return self._after(place._replace(state=place.state._replace(scope=scope)))
 
     def is_open(self, channel: Term) -> bool:
         """Whether the attacker takes every message on this channel, and supplies every one."""
@@ -93,12 +122,22 @@ class Unrolling:
             self._close(place)
             for moved in self.execution.successors(state, place.given):
                 self._walk(self._after(place._replace(state=moved.state)))
+        elif isinstance(node, pi.Input) and self.is_compared:
+            self._await(node, place)
         else:
             self._branch(node, place)
 
+    def _await(self, node: pi.Input, place: _Place) -> None:
+        """End the step before an input, since the attacker sees that it takes a message, even one that it refuses."""
+        self._close(place)
+        for given, (channel,) in self.execution.operands(place.state, place.given):
+            if given == place.given and self.is_open(self.solver.current(channel, given)):
+                place.step.useful, place.step.awaits = True, node
+        self._branch(node, self._after(place))
+
     def _replicate(self, place: _Place) -> None:
         self._close(place)
-        previous = None
+        self.replicates, previous = True, None
         for number in range(1, (self.inner if place.state.sessions else self.sessions) + 1):
             copy = self._after(place._replace(state=place.state.copy(copy_mark(number))), (number,))
             self._walk(copy)
@@ -108,18 +147,24 @@ class Unrolling:
 
     def _branch(self, node: pi.Process, place: _Place) -> None:
         groups: dict[tuple[pi.Process, frozenset[Var]], list[_Outcome]] = {}
+        idle: list[_Outcome] = []
         for outcome in self._outcomes(place):
             then = outcome.state.node
-            if not (self._is_idle(then) and isinstance(node, pi.Let | pi.If | pi.Get | pi.SuchThat)):
+            if self._is_idle(then) and isinstance(node, pi.Let | pi.If | pi.Get | pi.SuchThat):
+                idle.append(outcome)
+            else:
                 failed = frozenset(variable for variable, value in outcome.state.scope.items() if value is FAILED)
                 groups.setdefault((then, failed), []).append(outcome)
-        if len(groups) == 1:
+        active = [outcome for outcomes in groups.values() for outcome in outcomes]
+        silent = _silencing(idle, active, place.given) if self.is_compared else []
+        if len(groups) == 1 and not silent:
             self._pass(node, next(iter(groups.values())), place)
             return
         self._close(place)
         siblings: list[Case] = []
-        for outcomes in groups.values():
+        for outcomes in [*groups.values(), *([each] for each in silent)]:
             branch = self._after(place)
+            branch.step.useful = branch.step.silent = outcomes[0] in silent
             branch.step.excludes += siblings
             siblings.append(branch.step)
             self._pass(node, outcomes, branch)
@@ -208,12 +253,7 @@ class Unrolling:
         def current(term: Term) -> Term:
             return self.solver.current(term, place.given)
 
-        for case in step.with_options():
-            case.rewrite(current)
-        step.visits = [Visit(node, terms and tuple(map(current, terms))) for node, terms in step.visits]
-        step.misses = [
-            Differ(tuple((current(a), current(b)) for a, b in each.pairs), each.universal) for each in step.misses
-        ]
+        step.change(current)
         self.conditions.add(step, place.start, place.given, self._placed.__contains__)
         self.clear.update(part for part in in_clear(step.needs) if isinstance(part, Var) and part not in self._placed)
         self._placed.update(variables([*self._terms(step), *map(current, ahead)]))
@@ -243,6 +283,13 @@ class Unrolling:
                 if later.visits or len(children.get(later, ())) != 1 or len(children.get(earlier, ())) != 1:
                     break
                 earlier, later = children[earlier][0], children[later][0]
+
+
+def _silencing(idle: list[_Outcome], active: list[_Outcome], given: Constraints) -> list[_Outcome]:
+    """The idle outcomes of a test that take a coincidence, where the thread would otherwise have gone on."""
+    if not any(each.terms is None or len(each.given.differs) > len(given.differs) for each in active):
+        return []
+    return [each for each in idle if each.terms or each.given[:2] != given[:2]]
 
 
 def _name(node: pi.New, state: State) -> Term:

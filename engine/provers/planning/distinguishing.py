@@ -13,6 +13,7 @@ from elench.engine.kernel.machine import Machine
 from elench.engine.kernel.replay import executed
 from elench.engine.kernel.schedule import Action, Rejected, Schedule, Thread, handle
 from elench.engine.language.model.query import Claim
+from elench.engine.language.model.sides import projected
 from elench.engine.language.problem import Problem
 from elench.engine.provers.planning.identities import identities
 from elench.engine.provers.planning.walks import Walker
@@ -24,6 +25,14 @@ FORKS = 6000  # of the other world, for one candidate
 SHORTENINGS = 40
 
 
+class Alike(Rejected):
+    """The other world matches a run. `rival` is how."""
+
+    def __init__(self, rival: Schedule) -> None:
+        super().__init__("the other side can follow the run, and no test was found to tell them apart")
+        self.rival = rival
+
+
 def distinguishing(
     problem: Problem, claim: Claim, schedule: Schedule, hints: Sequence[App] = (), forks: int = FORKS
 ) -> Iterator[Schedule | Rejected]:
@@ -32,6 +41,8 @@ def distinguishing(
         for candidate in _variations(problem, claim, schedule):
             try:
                 found = _tested(problem, claim, candidate, hints, forks)
+            except Alike as alike:
+                yield Alike(alike.rival)  # without the traceback, which would keep both worlds alive
             except (Rejected, Undecided) as refusal:
                 yield Rejected(str(refusal))
             else:
@@ -41,12 +52,28 @@ def distinguishing(
         yield Rejected(str(refusal))
 
 
+def prolonged(problem: Problem, claim: Claim, schedule: Schedule, copies: int) -> Schedule:
+    """The run, and then all that its world will send or take, with a name for each input.
+
+    So many `copies` of each replication take part, beside those that have acted.
+    """
+    worlds = Worlds(problem, claim, schedule, executed)
+    walker = Walker(problem, worlds.machine.root).replaying(worlds.actions)
+    walker.copies = copies
+    walker.drain(())
+    while walker.probe():
+        walker.drain(())
+    return schedule[0], *walker.actions
+
+
 def _variations(problem: Problem, claim: Claim, schedule: Schedule) -> Iterator[Schedule]:
     worlds = Worlds(problem, claim, schedule, executed)
 
     def walker() -> Walker:
         return Walker(problem, worlds.machine.root).replaying(worlds.actions)
 
+    if problem.model.restrictions:  # a further event might break one
+        yield schedule
     drained = walker()
     drained.drain()
     yield (schedule[0], *drained.actions)
@@ -64,20 +91,36 @@ def _separating(tests: Sequence[Test], one: Machine, other: Machine) -> Test | N
 def _tested(problem: Problem, claim: Claim, schedule: Schedule, hints: Sequence[App], forks: int) -> Schedule:
     worlds = Worlds(problem, claim, schedule, executed)
     own = identities(problem, worlds.machine.heard, hints)
+
+    def test_against(rival: Machine) -> Test:
+        test = _separating(own, rival, worlds.machine)
+        if test := test or _separating(identities(problem, rival.heard, hints), rival, worlds.machine):
+            return test
+        raise Alike(tuple(step.action for step in rival.steps if step.action))
+
+    if twin := _in_step(worlds):
+        test_against(twin)
     tests: list[Test] = []
     for _ in range(MOST_TESTS):
         try:
             worlds.distinction(tests, forks)
         except Indistinct as alike:
-            rival = alike.rival
-            test = _separating(own, rival, worlds.machine)
-            test = test or _separating(identities(problem, rival.heard, hints), rival, worlds.machine)
-            if test is None:
-                raise Rejected("the other side can follow the run, and no test was found to tell them apart") from None
-            tests.append(test)
+            tests.append(test_against(alike.rival))
         else:
             return (*schedule, *(Action("test", recipes=test) for test in tests))
     raise Rejected("it would take too many tests to rule out the other side's runs")
+
+
+def _in_step(worlds: Worlds) -> Machine | None:
+    """The other world after the very same actions, if it can make them. Most runs need no other way to be matched."""
+    if worlds.guessed or worlds.lockstep:
+        return None
+    other = 1 - worlds.side
+    process = projected(worlds.processes[other], other, worlds.scopes[other])
+    try:
+        return executed(Machine(worlds.problem, process), worlds.actions)
+    except Rejected:
+        return None
 
 
 def _shortened(problem: Problem, claim: Claim, schedule: Schedule, hints: Sequence[App], forks: int) -> Schedule:

@@ -13,7 +13,7 @@ from elench.engine.kernel.evaluate import FAILED
 from elench.engine.language.problem import Problem
 from elench.engine.provers.planning.knowledge import Knowledge
 from elench.engine.provers.planning.linear import Span, added
-from elench.engine.provers.symbolic.abilities import Ability, is_public
+from elench.engine.provers.symbolic.abilities import public_rules
 from elench.engine.terms.normal_forms import Sum
 from elench.engine.terms.term import App, Kind, Term, subterms
 
@@ -31,10 +31,8 @@ class _Tester(Knowledge):
         super().__init__(problem, hints)
         self.found: list[tuple[Term, Term]] = []  # a recipe, and the message that it gives
         # A rule that gives nothing new, such as the check of a signature, is still a test.
-        rules = [Ability(each, rule.args, rule.result) for each in problem.model.symbols for rule in each.rules]
-        rules += [Ability(left.head, left.args, right) for group in self.theory.rules.values() for left, right in group]
-        for rule in rules:
-            if is_public(rule.head) and not rule.grows() and FAILED not in (rule.result, *rule.args):
+        for rule in public_rules(problem):
+            if not rule.grows() and FAILED not in rule.args:
                 shapes = [part for part in subterms(rule.args) if isinstance(part, App) and not part.head.data]
                 self._anchors += [(rule, each) for each in shapes if each.args and (rule, each) not in self._anchors]
 

@@ -134,8 +134,10 @@ class _Director:
             # A new row could close the else branch of a `get`, now or further on.
             ready.sort(key=lambda move: (move.values is not None, self._misses and isinstance(move.node, pi.Insert)))
             self.obstacle = ""
-            if not any(map(self._make, ready)) and not any(map(self._unblock, ready)):
-                raise Rejected(self.obstacle or "the moves wait for each other")
+            if not any(map(self._make, ready)):
+                awaited = {move.sender for move in self.pending}
+                if not any(map(self._unblock, sorted(ready, key=awaited.__contains__))):
+                    raise Rejected(self.obstacle or "the moves wait for each other")
         return tuple(self.actions)
 
     def _is_ready(self, move: Move) -> bool:

@@ -71,6 +71,17 @@ class Walker:
                 return
             self.perform(action)
 
+    def probe(self) -> bool:
+        """Send a name to an input that waits, if there is one."""
+        for thread, state in self.threads() if len(self.actions) < MOST_ACTIONS else ():
+            if isinstance(state.node, pi.Input) and not state.options and not self.problem.model.passive:
+                values = operands(self.machine.evaluator, state)
+                if values and (channel := self.knowledge.recipe(values[0])):
+                    name = own_name(1, state.node.pattern.type if isinstance(state.node.pattern, Var) else None)
+                    self.perform(Action("receive", thread, (channel, name)))
+                    return True
+        return False
+
     def _unprompted(self, thread: Thread, state: State) -> Action | None:
         node, evaluator = state.node, self.machine.evaluator
         if state.options:

@@ -74,6 +74,11 @@ def _around(args: tuple[Term, ...], anchor: App) -> set[Term]:
 
 def abilities(problem: Problem) -> list[Ability]:
     """The deductions that can give something that the attacker could not simply build."""
+    return [each for each in public_rules(problem) if not is_buildable(each.result, set(in_clear(each.args)))]
+
+
+def public_rules(problem: Problem) -> list[Ability]:
+    """The rules of public destructors and equations that give a message."""
     rules = [
         Ability(symbol, rule.args, rule.result)
         for symbol in problem.model.symbols
@@ -82,4 +87,4 @@ def abilities(problem: Problem) -> list[Ability]:
     ]
     for group in problem.theory.rules.values():
         rules += [Ability(left.head, left.args, right) for left, right in group]
-    return [each for each in rules if is_public(each.head) and not is_buildable(each.result, set(in_clear(each.args)))]
+    return [each for each in rules if is_public(each.head)]

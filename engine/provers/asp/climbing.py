@@ -1,0 +1,100 @@
+"""Work through ever larger bounds.
+
+Showing that a small bound has no attack can take longer than finding one under a larger bound, so no bound is waited
+for: a search goes on with whichever piece of work has had the least time.
+"""
+
+from __future__ import annotations
+
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from elench.engine.provers.asp.bounds import Bounds, Level
+from elench.engine.provers.asp.encoding import Encoding
+from elench.engine.provers.interface import Finding, GaveUp, Job, Progress
+
+GROWTH = 3  # a guess at how much longer each grounding takes than the last
+Program = TypeVar("Program")
+
+
+@dataclass(eq=False)
+class Work(Generic[Program]):
+    """One query under one bound, with the seconds that it has had."""
+
+    bounds: Bounds
+    program: Program
+    query: int
+    spent: float = 0.0
+
+
+class Climb(ABC, Generic[Program]):
+    """A search for attacks on the `open` queries. It has had its say on those that are `answered`."""
+
+    def __init__(self, job: Job, queries: list[int]) -> None:
+        self.job, self.problem, self.open = job, job.problem, queries
+        self.answered: set[int] = set()
+        self.work: list[Work[Program]] = []
+
+    @abstractmethod
+    def levels(self) -> Iterator[Level]: ...
+
+    @abstractmethod
+    def ground(self, bounds: Bounds, encoding: Encoding) -> Iterator[Finding]:
+        """Add the work of one level."""
+
+    @abstractmethod
+    def solve(self, work: Work[Program]) -> Iterator[Finding]:
+        """Give the work a slice of time, and remove it if that finishes it."""
+
+    def turns(self) -> Iterator[Finding | None]:
+        """The findings, with None after each turn."""
+        levels = self.levels()
+        next_cost = 0.0
+        while self.job.remaining() > 0:
+            self.open = [query for query in self.open if self.job.wanted(query)]
+            self.work = [each for each in self.work if each.query in self.open]
+            if not self.open or (not self.work and next_cost == float("inf")):
+                break
+            least = min(self.work, key=lambda each: each.spent, default=None)
+            started = time.monotonic()
+            if least and least.spent <= next_cost:
+                yield from self.solve(least)
+                least.spent += time.monotonic() - started
+            elif level := next(levels, None):
+                yield Progress(counted(level[0].sessions, "session"))
+                yield from self.ground(*level)
+                longest = max((each.spent for each in self.work), default=0.0)
+                next_cost = max(GROWTH * (time.monotonic() - started), longest)
+            else:
+                next_cost = float("inf")
+            yield None
+        if next_cost == float("inf") and not self.work:
+            for query in set(self.open) - self.answered:
+                yield GaveUp(query, "memory", "the model is too large to unroll")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
+
+
+def incomplete(query: int, bounds: Bounds, refused: int, details: tuple[str, ...] = ()) -> GaveUp:
+    size, candidates = counted(bounds.sessions, "session"), counted(refused, "candidate run")
+    return GaveUp(query, "no-replay", f"the search of {size} is incomplete: {candidates} did not replay", details)
+
+
+def limits_of(bounds: Bounds, encoding: Encoding) -> list[str]:
+    """What a search under these bounds leaves out, whatever the query."""
+    limits, problem = [], encoding.facts.problem
+    if encoding.has_sums:
+        coefficients = "coefficients up to 2 or as in the model's own sums"
+        limits.append(f"at most {bounds.slots} deductions that combine several sums, with {coefficients}")
+    if problem.theory.homomorphisms and encoding.has_sums:
+        limits.append("homomorphisms applied no deeper than in the model's own terms")
+    if problem.theory.rules or problem.theory.permutations or problem.theory.associative:
+        limits.append("equations applied at most twice in a row to one term")
+    if problem.model.passive and any(not each.gives for each in encoding.meetings.transfers):
+        limits.append("the attacker does not overhear two processes on a channel that it has learnt")
+    return limits
