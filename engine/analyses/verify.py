@@ -2,6 +2,7 @@
 
 - Is a proof empty? `horn` says so of its own. For any other, each requisite becomes a query of reachability.
 - Does an attack need the laws that a weakened xor was given? The query is asked again of the model as it is written.
+- Do weak secrets that are each proved fall together? `joint_guess` has the queries that would show it.
 
 Each such *follow-up* is a small search by the built-in back ends. It starts as soon as its answer is in, beside the
 main search, so that neither the other queries nor the back end that came first can change what is said.
@@ -14,6 +15,7 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import replace
 
+from elench.engine.analyses.joint_guess import JointGuess
 from elench.engine.evidence.report.results import Answer, Attacked, Crash, Need, Options, Proved, Report, Result
 from elench.engine.kernel.replay import replay
 from elench.engine.kernel.schedule import Rejected
@@ -25,6 +27,7 @@ from elench.engine.source import Notice
 
 # The seconds that a follow-up may take, or else as long as its answer took.
 FOR_EMPTINESS, FOR_LAWS = 10.0, 3.0
+FOR_GUESSES = 2.0  # and no longer: a guessing attack is shallow, and a proof that there is none is not needed
 TRUE_XOR = "true-xor"
 
 
@@ -76,6 +79,8 @@ class _FollowUps:
         self.attacks: list[int] = []
         self.examining: tuple[Portfolio, list[tuple[int, Requisite]]] | None = None
         self.rereading: Portfolio | None = None
+        self.joint = JointGuess(problem)
+        self.guessing: Portfolio | None = None
         self.notices: list[Notice] = []
         self.crashes: list[Crash] = []
         self.without: dict[int, Answer] = {}  # the answer without the laws, where a run has needed them
@@ -85,6 +90,8 @@ class _FollowUps:
             return
         self.heard.add(key)
         index, answer = event.number - 1, event.answer
+        if isinstance(answer, Proved):
+            self.joint.note(event.query)
         if isinstance(answer, Proved) and not answer.proof.examined:
             self.proofs += [(index, each) for each in requisites(self.problem.seen_by(event.query).model, event.query)]
         elif isinstance(answer, Attacked) and self.problem.added:
@@ -116,11 +123,18 @@ class _FollowUps:
             if not self.rereading.is_active:
                 search, self.rereading = self.rereading, None
                 self.without |= {each.number - 1: each.answer for each in self._ended(search).results}
+        if self.joint.waiting and not self.guessing:
+            self.guessing = self._started(*self.joint.questions(), FOR_GUESSES, is_brief=True)
+        if self.guessing:
+            self.guessing.attend(0 if self.examining or self.rereading else seconds)
+            if not (self.guessing.is_active and self.guessing.open):
+                search, self.guessing = self.guessing, None
+                self.joint.hear(self._ended(search))
 
-    def _started(self, problem: Problem, queries: Sequence[int], least: float) -> Portfolio:
+    def _started(self, problem: Problem, queries: Sequence[int], least: float, is_brief: bool = False) -> Portfolio:
         now = time.monotonic()
         search = Portfolio(problem._replace(notices=()), Options(queries=tuple(queries)))
-        search.deadline = search.end = min(self.deadline, now + max(least, now - self.started))
+        search.deadline = search.end = min(self.deadline, now + (least if is_brief else max(least, now - self.started)))
         search.interrupted = search.deadline <= now
         search.start()
         return search
@@ -151,12 +165,15 @@ class _FollowUps:
         self.deadline -= report.writing
         for search in self._searches():
             search.end = min(search.end, self.deadline)
-        while self.proofs or self.attacks or self.examining or self.rereading:
+        while self.proofs or self.attacks or self.joint.waiting or self._searches():
             if cancelled():
                 self.deadline, report = 0.0, report._replace(interrupted=True)
                 for search in self._searches():
                     search.end = 0.0
             self.attend(POLL)
+        attacked = [each.query for each in report.results if isinstance(each.answer, Attacked)]
+        for notice in self.joint.notices(attacked):
+            self._tell(notice)
         empty = {each.about for each in report.notices if each.code == VACUOUS}
         return report._replace(
             results=tuple(map(self._with_needs, report.results)),
@@ -181,7 +198,7 @@ class _FollowUps:
         return result._replace(answer=replace(answer, needs=(*answer.needs, need)))
 
     def _searches(self) -> list[Portfolio]:
-        return [each for each in (self.examining and self.examining[0], self.rereading) if each]
+        return [each for each in (self.examining and self.examining[0], self.rereading, self.guessing) if each]
 
     def close(self) -> None:
         for search in self._searches():

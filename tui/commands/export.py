@@ -11,11 +11,12 @@ from elench.engine.analyses.file_kinds import Kind
 from elench.engine.analyses.files import Output, prepare_outputs, save
 from elench.engine.evidence.report.document import written_notice
 from elench.engine.evidence.report.schema import encoded
+from elench.engine.language.model.query import is_joint_guess
 from elench.engine.language.problem import Problem
 from elench.engine.language.syntax.printer.files import reprinted
 from elench.engine.provers.tptp.tags import step_tags
 from elench.engine.runtime.stack import deeply
-from elench.engine.source import InputError
+from elench.engine.source import InputError, Notice
 from elench.engine.terms.normal_forms import Undecided
 from elench.tui.commands.loading import problem_of, queries_of
 from elench.tui.console import Console, Status
@@ -35,7 +36,8 @@ def run(arguments: Namespace, console: Console) -> Status:
     outputs = [Output(Path(arguments.output), _KINDS.get(arguments.to, ()))] if arguments.output else []
     inputs = [source.name for source in problem.model.sources]
     prepare_outputs(outputs, inputs)
-    for notice in problem.notices:
+    notices = [*problem.notices, *(_beyond_proverif(problem) if arguments.to in ("pv", "tagged") else ())]
+    for notice in notices:
         console.tell(warning(notice))
     try:
         text = deeply(lambda: _exported(arguments.to, problem, queries, arguments.sessions))
@@ -44,7 +46,7 @@ def run(arguments: Namespace, console: Console) -> Status:
     content = text.encode(errors="backslashreplace")
     save(dict.fromkeys(outputs, content), inputs)
     if arguments.json:
-        warnings = [encoded(written_notice(notice)) for notice in problem.notices]
+        warnings = [encoded(written_notice(notice)) for notice in notices]
         place = {"output": arguments.output} if arguments.output else {"text": text}
         console.reply(warnings=warnings, format=arguments.to, **place)
     elif not arguments.output and os.isatty(1):
@@ -52,6 +54,13 @@ def run(arguments: Namespace, console: Console) -> Status:
     elif not arguments.output:
         console.write(content)
     return Status.WELL
+
+
+def _beyond_proverif(problem: Problem) -> list[Notice]:
+    message = "ProVerif does not read weaksecret with several names; remove this query before you give it the model"
+    return [
+        Notice("not-proverif", message, each.position) for each in problem.model.queries if is_joint_guess(each.claim)
+    ]
 
 
 def _exported(form: str, problem: Problem, queries: tuple[int, ...], sessions: int | None) -> str:

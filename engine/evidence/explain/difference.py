@@ -17,6 +17,8 @@ def world_names(query: Query, distinction: Distinction, trace: Trace) -> tuple[s
     """The world of the run, then the other."""
     claim = query.claim
     if isinstance(claim, WeakSecrecy):
+        if len(claim.secrets) > 1:
+            return "with the right guesses", "with wrong guesses"
         return "with the right guess", "with a wrong guess"
     if isinstance(claim, StrongSecrecy):
         values = [show(each, trace.names) for each in distinction.values]
@@ -36,16 +38,17 @@ def world_names(query: Query, distinction: Distinction, trace: Trace) -> tuple[s
 def difference(query: Query, distinction: Distinction, trace: Trace, naming: Naming) -> tuple[str, ...]:
     here, there = world_names(query, distinction, trace)
     heard: dict[Term, str] = {each.step.heard: f"<step {each.number}>" for each in trace.entries if each.step.heard}
-    names = names_in_tests(distinction, trace, heard)
+    names = names_in_tests(query, distinction, trace, heard)
     intruder = trace.intruder
     checks = [
         f"{intruder} checks whether {stated(test, names)}. That {'holds' if holds else 'fails'} {here}."
         for test, holds in zip(distinction.tests, distinction.outcomes, strict=True)
     ]
     if isinstance(query.claim, WeakSecrecy):
-        secret = series([naming.text(each) for each in query.claim.secrets])
-        opening = f"After the run, and offline, {intruder} takes a guess at {secret}."
-        return opening, *checks, f"The outcome is the opposite {there}, so {intruder} can try every guess in turn."
+        secret = series([naming.text(name) for name in query.claim.secrets])
+        each, tries = ("", "guess") if len(query.claim.secrets) == 1 else ("each of ", "combination")
+        opening = f"After the run, and offline, {intruder} takes a guess at {each}{secret}."
+        return opening, *checks, f"The outcome is the opposite {there}, so {intruder} can try every {tries} in turn."
     if distinction.method == "lockstep":
         return *checks, f"The outcome is the opposite for the same run {there}."
     visible = [each for each in trace.entries if each.step.action and is_visible(each.step.action)]
@@ -63,9 +66,12 @@ def difference(query: Query, distinction: Distinction, trace: Trace, naming: Nam
     return f"This run is possible {here}.{sight}", *checks, verdict
 
 
-def names_in_tests(distinction: Distinction, trace: Trace, heard: dict[Term, str]) -> dict[Term, str]:
+def names_in_tests(query: Query, distinction: Distinction, trace: Trace, heard: dict[Term, str]) -> dict[Term, str]:
     """Names for the parts of the tests, where `heard` names the handles. A field of a tuple is written after a dot."""
-    names: dict[Term, str] = {**trace.names, **heard, handle(len(heard) + 1): "guess"}
+    names: dict[Term, str] = {**trace.names, **heard}
+    guessed = query.claim.secrets if isinstance(query.claim, WeakSecrecy) else ()
+    for at, secret in enumerate(guessed, len(heard) + 1):
+        names[handle(at)] = f"guess_{secret.head.name}" if len(guessed) > 1 else "guess"
     for part in sorted(subterms(recipe for test in distinction.tests for recipe in test), key=lambda each: each.size):
         if isinstance(part, App) and (field := projected_field(part.head)) and field[0].arity > 1:
             names[part] = f"{show(part.args[0], names)}.{field[1] + 1}"

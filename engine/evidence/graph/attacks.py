@@ -23,7 +23,7 @@ def attack_graph(problem: Problem, query: Query, attack: Attack) -> Graph:
     for entry in builder.trace.entries:
         builder.add(entry)
     if distinction := attack.distinction:
-        builder.add_tests(distinction, world_names(query, distinction, builder.trace)[0])
+        builder.add_tests(query, distinction, world_names(query, distinction, builder.trace)[0])
     cited = {parent for node in builder.nodes for parent in node.parents}
     ends = [node.id for node in builder.nodes if node.id not in cited]
     builder.new(Node("", NodeClass.GOAL, f"violation of {query.text}", (*builder.deduced, *ends), "the whole run"))
@@ -66,10 +66,10 @@ class _Builder:
             if step.heard:
                 self.recipes[step.heard] = id, step.message
 
-    def add_tests(self, distinction: Distinction, world: str) -> None:
+    def add_tests(self, query: Query, distinction: Distinction, world: str) -> None:
         """Add a node for each test, over the messages that it uses. It may fail, so it is shown by its recipes."""
         heard: dict[Term, str] = {each.step.heard: f"<{each.tag}>" for each in self.trace.entries if each.step.heard}
-        names = names_in_tests(distinction, self.trace, heard)
+        names = names_in_tests(query, distinction, self.trace, heard)
         for test, passes in zip(distinction.tests, distinction.outcomes, strict=True):
             parts = set(subterms(test))
             used = tuple(self.recipes[each][0] for each in heard if each in parts)

@@ -160,6 +160,11 @@ class Query:
     breach: str = ""
 
 
+def is_joint_guess(claim: Claim) -> bool:
+    """Whether it is `weaksecret` of several names, which ProVerif does not read."""
+    return isinstance(claim, WeakSecrecy) and len(claim.secrets) > 1
+
+
 def public_of(claim: Claim) -> frozenset[Var]:
     return claim.public if isinstance(claim, Correspondence | Unsupported) else frozenset()
 

@@ -156,7 +156,7 @@ class Builder:
         return tree.Secrets(keyword.at, "noninterf", variables or (), secrets)
 
     def weak_secret(self, children: Children) -> tree.Secrets:
-        return tree.Secrets(children[0].at, "weaksecret", (), ((children[1], None),))
+        return tree.Secrets(children[0].at, "weaksecret", (), tuple((name, None) for name in children[1]))
 
     def hint(self, children: Children) -> tree.Hint:
         keyword, (variables, fact), *rest = children

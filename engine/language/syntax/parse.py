@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import zlib
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from platformdirs import user_cache_dir
 
 from elench.engine.language.syntax import limits, tree
 from elench.engine.language.syntax.builder import Builder
-from elench.engine.language.syntax.lexer import END, lexemes
+from elench.engine.language.syntax.lexer import END, Lexeme, lexemes
 from elench.engine.language.syntax.parse_errors import syntax_error
 from elench.engine.source import InputError, Source, require_text
 
@@ -30,12 +31,15 @@ def parse(source: Source, library: bool = False) -> tree.File:
         raise explained(error, source) from None
 
 
+def words_of(source: Source) -> Iterator[Lexeme]:
+    return lexemes(source, {terminal.pattern.value: terminal.name for terminal in _parser().terminals})
+
+
 def _parsed(source: Source, library: bool) -> tree.File:
     parser = _parser()
-    spellings = {terminal.pattern.value: terminal.name for terminal in parser.terminals}
     state = parser.parse_interactive("", start="library" if library else "model").parser_state
     read = []
-    for lexeme in lexemes(source, spellings):
+    for lexeme in words_of(source):
         read.append(lexeme)
         if len(read) > limits.FILE_TOKENS:
             raise InputError("the file is too long", lexeme.at, f"the limit is {limits.FILE_TOKENS:,} words and marks")

@@ -31,7 +31,7 @@ from elench.engine.language.syntax.settings import Settings
 from elench.engine.language.syntax.typecheck import check_arity, flags
 from elench.engine.language.syntax.watch import Watch, is_real_or_random, labels_of
 from elench.engine.source import InputError
-from elench.engine.terms.term import TIME, Kind, Var, variables
+from elench.engine.terms.term import TIME, App, Kind, Term, Var, variables
 
 _APPLICATIONS = [f"{how}{when}" for when in ("Sat", "Verif") for how in ("none", "discard", "instantiate", "full")]
 _QUERY_OPTIONS = ["induction", "noInduction", "proveAll", *_APPLICATIONS]
@@ -73,12 +73,15 @@ class QueryChecker:
         return found
 
     def secrets(self, declaration: tree.Secrets, group: int) -> Query:
-        checker, secrets = MessageChecker(self.scope, declaration.keyword), []
+        checker = MessageChecker(self.scope, declaration.keyword)
+        secrets: list[tuple[App, tuple[Term, ...] | None]] = []
         local = checker.variables(declaration.variables)
         for name, among in declaration.secrets:
             symbol = self.scope.symbol(name, Kind.NAME)
             if not symbol.private:
                 raise InputError(f"{name.text} is public, so it cannot be secret", name.at, "declare it [private]")
+            if declaration.keyword == "weaksecret" and any(each.head is symbol for each, _ in secrets):
+                raise InputError(f"{name.text} is listed twice", name.at, "name each weak secret once")
             values = None if among is None else tuple(checker.of_type(each, symbol.type, local) for each in among)
             secrets.append((symbol(), values))
         text = printer.secrets(declaration._replace(variables=()))

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from elench.engine.kernel.schedule import Rejected
-from elench.engine.language.model.query import Correspondence, Unsupported
+from elench.engine.language.model.query import Correspondence, Unsupported, is_joint_guess
 from elench.engine.language.problem import Problem
-from elench.engine.language.syntax.parse import parse
+from elench.engine.language.syntax.parse import parse, words_of
 from elench.engine.provers.external.first_order import RESERVE
 from elench.engine.provers.external.programs import (
     INPUT,
@@ -25,7 +25,7 @@ from elench.engine.provers.external.proverif.results import Result, assigned, re
 from elench.engine.provers.external.proverif.traces import account_of
 from elench.engine.provers.interface import Finding, GaveUp, Job, Proof, Run, Transcript
 from elench.engine.provers.planning.reconstruction import followed
-from elench.engine.source import Source
+from elench.engine.source import Position, Source
 
 # Whatever the model asks for, ProVerif must print plain text, with traces in the usual form, and ask nothing.
 _READABLE = "set color = false. set traceDisplay = short. set interactiveSwapping = false. set stopTerm = false. "
@@ -38,10 +38,17 @@ def search(job: Job) -> Iterator[Finding]:
         reason = "ProVerif has no exclusive or" + "; --no-true-xor reads the model as it does" * bool(problem.true_xor)
         yield from (GaveUp(each, "not-applicable", reason) for each in job.queries)
         return
+    joint = {at: each.position for at, each in enumerate(problem.model.queries) if is_joint_guess(each.claim)}
+    yield from (
+        GaveUp(at, "not-applicable", "ProVerif guesses one secret at a time") for at in job.queries if at in joint
+    )
+    job = job._replace(queries=tuple(at for at in job.queries if at not in joint))
+    if not job.queries:
+        return
     try:
         start = located(program, job.programs)
         version = version_of(program, start, job.remaining() / 4)
-        text = text_of(problem.model.sources)
+        text = text_of([_without(each, joint.values()) for each in problem.model.sources])
         ran = executed(start, text, job.remaining() - RESERVE, lambda: any(map(job.wanted, job.queries)))
     except Unavailable as missing:
         yield from (GaveUp(each, "unavailable", f"{missing}; see `elench doctor`") for each in job.queries)
@@ -59,6 +66,18 @@ def text_of(sources: Sequence[Source]) -> str:
     line = lines[at.line - 1]
     lines[at.line - 1] = f"{line[: at.column - 1]}{_READABLE}{line[at.column - 1 :]}"
     return "\n".join([*(each.text for each in libraries), *lines])
+
+
+def _without(source: Source, statements: Iterable[Position]) -> Source:
+    """The source with blanks for the statements that begin at these places, so that nothing else moves."""
+    places = {(each.line, each.column) for each in statements if each.source == source}
+    lines, is_inside = source.text.split("\n"), False
+    for word in words_of(source) if places else ():
+        _, line, column, width = word.at
+        if is_inside or (line, column) in places:
+            is_inside = word.text != "."
+            lines[line - 1] = lines[line - 1][: column - 1] + " " * width + lines[line - 1][column - 1 + width :]
+    return source._replace(text="\n".join(lines))
 
 
 def executed(start: Sequence[str], text: str, seconds: float, wanted: Callable[[], bool] = lambda: True) -> Invocation:
