@@ -96,7 +96,7 @@ class Invariant(Relations):
         head, heads = clause.conclusion.head, {part.head for part in subterms(clause.premises) if isinstance(part, App)}
         require(self.is_derived(head), "a solved clause concludes what has no derivation")
         require(head is self.guessing or self.guessing not in heads, "a solved clause lets the run depend on the guess")
-        require(self.comparing not in (head, *heads), "a solved clause speaks of a comparison")
+        require(self.comparing is not head and self.comparing not in heads, "a solved clause speaks of a comparison")
         self.solved.append(clause)
         self.offer(clause)
         for part, rest in self.sums.isolations(clause.conclusion.args[0]) if head in self.knowing else ():
