@@ -21,7 +21,7 @@ from elench.engine.provers.horn.modulo import ModuloSubsumption
 from elench.engine.provers.horn.sums import Sums
 from elench.engine.provers.horn.variants import Variants
 from elench.engine.provers.symbolic.abilities import is_public
-from elench.engine.terms.term import App, Substitution, Symbol, Term, Var, substitute
+from elench.engine.terms.term import ZERO, App, Substitution, Symbol, Term, Var, substitute
 from elench.engine.terms.unify import Pair
 
 MOST_SPLITS: Final = 200  # applications of lemmas to one clause and its cases
@@ -205,6 +205,11 @@ class Simplifier:
                     premises[plainer] = premises.pop(fact) | premises.get(plainer, 0)
                     again = True
             conclusion = self._without_summands(conclusion, premises, False)
+            if draft.constraints and conclusion.head in self.knowing and conclusion.head.arity == 1:
+                numbers = {side for fact in draft.constraints if fact.head is NO_MORE for side in fact.args}
+                summands = self.sums.summands(conclusion.args[0])
+                if known := [conclusion.head(each) for each in summands if isinstance(each, Var) and each in numbers]:
+                    conclusion = self.sums.without(conclusion, 0, known)
         draft = Draft(premises, conclusion, draft.constraints, draft.answer)
         return self._taken_apart(draft) if again else draft
 
@@ -249,6 +254,9 @@ class Simplifier:
         conclusion = draft.conclusion
         if self.is_given(conclusion, draft.premises):
             return []
+        if draft.constraints and self.is_bare(conclusion) and conclusion.args[0] is conclusion.args[-1]:
+            if self.constraining.entails(draft.constraints, NO_MORE(ZERO(), conclusion.args[0])):
+                return []  # the attacker has every number
         if conclusion.head in self.knowing and (fields := self.fields(conclusion)) is not None:
             found: list[Draft] = []
             for field in fields:
