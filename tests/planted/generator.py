@@ -17,8 +17,10 @@ from tests.planted.draft import PUBLIC, A, Draft, Expr, Statement, steps_of
 from tests.planted.library import WEAKENED
 from tests.planted.linking import planted_link
 from tests.planted.plot import act_out
-from tests.planted.swarm import RARITIES, SETTINGS, TWO_WORLDS, swarm
+from tests.planted.swarm import RARITIES, SETTINGS, STATE, TWO_WORLDS, swarm
+from tests.planted.wandering import planted_cell
 
+_STATEFUL = 25  # one seed in so many gives a model with a cell
 _UNSENT = Expr("h", (Expr("h", (A,)),))
 
 
@@ -29,8 +31,11 @@ class Discarded(Exception):
 def planted(seed, wanted=()):
     """A `confirm.Planted`, which has the text, the violated queries and the schedule. `wanted` is for `swarm`."""
     rng = Random(seed)
-    author = Author(rng, swarm(rng, wanted))
+    is_stateful = not set(STATE).isdisjoint(wanted) if wanted else seed % _STATEFUL == _STATEFUL - 1
+    author = Author(rng, swarm(rng, () if is_stateful else wanted))
     try:
+        if is_stateful:
+            return planted_cell(rng, wanted)
         if author.features[0] == "unlinkability":
             return planted_link(author)
         prize = act_out(author)

@@ -30,6 +30,7 @@ def blindfold():
         for owner, name, value in (
             (search._Proving, "_replayed", lambda self, prover, query, failure: GaveUp(query, "no-replay", "")),
             (search, "CANDIDATES", 1),
+            (search, "STATELESS", 0),
             (equivalence.EquivalenceSearch, "_walk", lambda *_: iter(())),
             (equivalence.EquivalenceSearch, "_attacks", lambda *_: iter(())),
             (equivalence, "REFUTATIONS", 1),

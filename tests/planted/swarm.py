@@ -1,5 +1,6 @@
 """The few features that one model may use (Groce et al., Swarm testing, 2012), so that rare ones meet often."""
 
+from tests.planted.cells import FLAWS
 from tests.planted.library import LAYERS, SUMS, WEAKENED
 
 TRACE_QUERIES = {
@@ -60,7 +61,8 @@ SETTINGS = {
     "inductionQueries = true": 0.4,
     "inductionLemmas = true": 0.4,
 }
-CHOICES = (*QUERIES, *LEAKS, *LAYERS, *CONSTRUCTS, *STATEMENTS, *SETTINGS, *RARITIES, *WEAKENED)
+STATE = ("cells", *FLAWS)  # these have a generator of their own, and go with no other feature
+CHOICES = (*STATE, *QUERIES, *LEAKS, *LAYERS, *CONSTRUCTS, *STATEMENTS, *SETTINGS, *RARITIES, *WEAKENED)
 _KIND_FOR = {  # the query that a wanted feature calls for
     **dict.fromkeys(LEAKS, "unlinkability"),
     **dict.fromkeys(("unheard", "late channel", "name bindings", "putbegin"), "correspondence"),

@@ -7,7 +7,7 @@ import pytest
 
 from tests import ROOT
 
-MOST_LINES = 5_300
+MOST_LINES = 5_700
 
 
 @pytest.fixture(scope="module")

@@ -17,6 +17,7 @@ from typing import Any
 
 from elench.engine.fields import Json
 from elench.engine.kernel.proofs import facts
+from elench.engine.kernel.proofs.cells import Cell, Order
 from elench.engine.kernel.proofs.facts import Clause, require
 from elench.engine.kernel.proofs.invariant import Invariant
 from elench.engine.kernel.proofs.obligations import Step
@@ -36,6 +37,7 @@ CALCULUS = 3  # the edition of the rules. Earlier certificates have no steps
 LARGEST = 1 << 29  # bytes, unpacked
 WIDEST = 4096  # variables in a clause, or terms in a bundle
 OWN = {each.name: each for each in (facts.GOAL, facts.SEEN, *facts.CONSTRAINTS, facts.SOMEWHERE.head, facts.SECRET)}
+OWN |= {each.name: each for each in (facts.HELD, facts.CLAIMED)}
 
 
 class Reader:
@@ -91,7 +93,14 @@ class Reader:
         )
         partners = dict(zip(places, (order for _, order in written["partners"]), strict=True))
         joined, alike = frozenset(written["joined"]), bool(written["alike"])
-        return Setting(raised, recorded, counted, precise, relayed, truthful, frozenset(), partners, joined, alike)
+        cells = tuple(map(self._cell, written.get("cells", ())))
+        return Setting(
+            raised, recorded, counted, precise, relayed, truthful, frozenset(), partners, joined, alike, cells
+        )
+
+    def _cell(self, row: Json) -> Cell:
+        orders = tuple(Order(each["kind"], int(each["field"]), self.symbol(each["constant"])) for each in row["orders"])
+        return Cell(self.symbol(row["channel"]), self.symbol(row["shape"]) if row["shape"] else None, orders)
 
 
 def _type(stored: object) -> str | None:

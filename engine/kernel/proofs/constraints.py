@@ -18,6 +18,7 @@ from elench.engine.kernel.proofs.facts import (
     SUBTERM,
     Instantiation,
     arguments,
+    as_fact,
     bundled,
 )
 from elench.engine.kernel.proofs.unification import Given
@@ -79,7 +80,7 @@ class Constraints:
     def _refuted_in(self, facts: tuple[App, ...], case: Given) -> bool:
         """An equation that the case has put off still lets one of its sides stand for the other."""
         image, normal = Instantiation(case.bindings, (*facts, *case.assumed)).fact, self.equations.sums.normal
-        facts = tuple(map(image, (*facts, *case.assumed)))
+        facts = tuple(as_fact(normal(image(each))) for each in (*facts, *case.assumed))
         sides = (map(normal, each.args[::order]) for each in facts if each.head is EQUAL for order in (1, -1))
         others = (arguments(replaced(normal(bundled(facts)), {one: other})) for one, other in sides)
         return self.refuted(facts) or any(map(self.refuted, others))

@@ -55,6 +55,7 @@ DIFFER, NO_MORE = _own("differ", Kind.PREDICATE, 2), _own("at_most", Kind.PREDIC
 NO_NUMBER, SUBTERM = _own("not_nat", Kind.PREDICATE, 1), _own("subterm", Kind.PREDICATE, 2)
 CONSTRAINTS = frozenset([EQUAL, DIFFER, NO_MORE, NO_NUMBER, SUBTERM])
 SOMEWHERE = _own("somewhere", Kind.CONSTRUCTOR)()  # an occurrence that is not tracked
+HELD, CLAIMED = _own("held", Kind.CONSTRUCTOR, 5), _own("claimed", Kind.CONSTRUCTOR, 4)  # see `cells.py`
 SECRET = _own("secret", Kind.CONSTRUCTOR, 1)  # marks a strong secret's value
 BAD = relation("bad", 0)(SOMEWHERE)
 ANY, OCCURRENCE, MADE_UP, GUESS = "any", "occurrence", "made up", "guess"  # tags

@@ -7,6 +7,7 @@ from itertools import chain, product
 
 from elench.engine.kernel.proofs import attacker
 from elench.engine.kernel.proofs.answers import NO_GOAL, NOTHING, Answering
+from elench.engine.kernel.proofs.cells import Custody
 from elench.engine.kernel.proofs.facts import (
     BAD,
     RAISED,
@@ -18,6 +19,7 @@ from elench.engine.kernel.proofs.invariant import Invariant
 from elench.engine.kernel.proofs.lemmas import Applying, Lemmas
 from elench.engine.kernel.proofs.lockstep import Lockstep
 from elench.engine.kernel.proofs.match import breaches
+from elench.engine.kernel.proofs.monotonicity import is_monotone, lemmas_of
 from elench.engine.kernel.proofs.obligations import Guide
 from elench.engine.kernel.proofs.theorem import SEAL, Theorem
 from elench.engine.kernel.proofs.translation import Rule, Translation
@@ -55,7 +57,10 @@ class Check:
         used = {each: each.claim for each in given if isinstance(each.claim, Correspondence)}
         if invariant.is_paired:
             used = assumed_of_pairs(model, invariant.claim) if invariant.setting.alike else {}
-        self.lemmas = Lemmas([*used.values()], [*map(self._correspondence, inductive)])
+        cells = invariant.setting.cells
+        require(not (cells and invariant.is_paired), "the kernel has no rule for cells in two worlds")
+        self.custodies = [Custody(self.problem, cell, at) for at, cell in enumerate(cells)]
+        self.lemmas = Lemmas([*used.values(), *lemmas_of(cells)], [*map(self._correspondence, inductive)])
         self.rests_on = tuple(f"{each.kind} on line {each.position.line}: {each.text}" for each in used)
         if model.restrictions and invariant.is_paired and not invariant.guessing:
             is_one = isinstance(invariant.claim, Equivalence) and not invariant.claim.other
@@ -94,7 +99,10 @@ class Check:
             for guess in zip(invariant.claim.secrets, wrong_guesses(invariant.claim.secrets), strict=True):
                 yield Rule((), invariant.acting[-1].of(guess))
         if worlds == 1:
-            yield from Translation(equations, problem.model.process, invariant.setting).rules()
+            for rule in Translation(equations, problem.model.process, invariant.setting, self.custodies).rules():
+                is_kept = all(is_monotone(each.cell, each, rule, invariant) for each in self.custodies)
+                require(is_kept, f"line {rule.line} may break the order of a cell")
+                yield rule
         else:
             yield from Lockstep(invariant.constraints, invariant.sides, invariant.setting, problem.model).rules()
 
@@ -134,7 +142,7 @@ class Check:
         _, facts, places = requisites(model, model.queries[query])[number]
         answering = Answering(invariant, guide, self.lemmas, Correspondence(facts, (), NEVER))
         rules = Translation(
-            invariant.equations, model.process, invariant.setting._replace(probed=frozenset(places))
+            invariant.equations, model.process, invariant.setting._replace(probed=frozenset(places)), self.custodies
         ).rules()
         probes = (rule._replace(conclusion=NO_GOAL) for rule in rules if rule.conclusion is BAD)
         return answering.cover(answering.goals() if facts else chain.from_iterable(map(invariant.clauses, probes)))

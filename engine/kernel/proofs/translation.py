@@ -5,11 +5,13 @@ Each step of a run that makes a fact true is an instance of a rule, whose premis
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
 from elench.engine.kernel.evaluate import FAILED
+from elench.engine.kernel.proofs.cells import Cell, Custody
 from elench.engine.kernel.proofs.equations import Equations
 from elench.engine.kernel.proofs.evaluation import Evaluation, Thread
 from elench.engine.kernel.proofs.facts import (
@@ -49,6 +51,8 @@ class Setting(NamedTuple):
     In two worlds, `partners` has the thread of the second side for each of the first, at a fork or at a barrier. After
     a `joined` barrier a thread keeps the past of all the others, and otherwise only its partner's. With `alike`, the
     two sides must also agree on their events and their threads, and only then may a lemma be used.
+
+    The `cells` have conditions of their own, which `Check` requires.
     """
 
     raised: frozenset[Symbol] = frozenset()
@@ -61,6 +65,7 @@ class Setting(NamedTuple):
     partners: Mapping[object, list[int]] = {}
     joined: frozenset[int] = frozenset()
     alike: bool = False
+    cells: tuple[Cell, ...] = ()
 
 
 def is_open(channel: Term, given: Given, equations: Equations) -> bool:
@@ -69,8 +74,10 @@ def is_open(channel: Term, given: Given, equations: Equations) -> bool:
 
 
 class Translation:
-    def __init__(self, equations: Equations, process: pi.Process, setting: Setting) -> None:
-        self.equations, self.process, self.setting = equations, process, setting
+    def __init__(
+        self, equations: Equations, process: pi.Process, setting: Setting, custodies: Sequence[Custody] = ()
+    ) -> None:
+        self.equations, self.process, self.setting, self.custodies = equations, process, setting, custodies
         self.evaluation, self._is_idle = Evaluation(equations), cache(self._concludes_nothing)
         self.barriers = [
             *dict.fromkeys((each.number, each.tag) for each in pi.nodes(process) if isinstance(each, pi.Sync))
@@ -86,6 +93,8 @@ class Translation:
         pending: list[tuple[Given, Thread, tuple[App, ...]]] = [(Given({}), Thread(self.process, {}), ())]
         while pending:
             given, thread, premises = pending.pop()
+            for custody in self.custodies:
+                premises = custody.foreseen(premises, thread.node, thread.scope, given.bindings)
             if thread.node in self.setting.probed:
                 yield Rule(premises, BAD, given, thread.node.position.line)
             for case, result, assumed in () if self._is_idle(thread.node) else self._steps(thread, given):
@@ -114,7 +123,12 @@ class Translation:
                     yield from [
                         (case, *self._took(thread, thread.onward(inner), local, relation("table", phase)(row)))
                     ] * bool(truth)
-            yield given, thread.onward(None), ()
+            place = thread.instance(occurrence_symbol(node), ())
+            yield (
+                given,
+                thread.onward(None),
+                tuple(fact for each in self.custodies for fact in each.missed(node, scope, place)),
+            )
         elif isinstance(node, pi.SuchThat):
             local = tuple(self.equations.fresh(each.name, each.type) for each in node.variables)
             inner = {**scope, **dict(zip(node.variables, local, strict=True))}
@@ -158,7 +172,12 @@ class Translation:
         is_choice = isinstance(channel, App) and channel.head.hidden  # an input of our own making, which names ignore
         for case, inner, message, local in self.evaluation.shapes(node.pattern, thread.scope, given):
             if message is not FAILED:
-                yield case, *self._took(thread, thread.onward(inner), () if is_choice else local, sent(message))
+                place = thread.instance(occurrence_symbol(node), ())
+                read = (each.read(node, channel, place, message) for each in self.custodies)
+                yield (
+                    case,
+                    *self._took(thread, thread.onward(inner), () if is_choice else local, sent(message), *chain(*read)),
+                )
 
     def _took(
         self, thread: Thread, after: Thread, local: tuple[Var, ...], *facts: App

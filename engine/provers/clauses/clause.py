@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple
 
+from elench.engine.kernel.proofs.cells import Cell
 from elench.engine.kernel.proofs.facts import made_up
 from elench.engine.language.model.query import Comparison
 from elench.engine.provers.symbolic.constraints import Differ
@@ -51,6 +52,13 @@ class Clause(NamedTuple):
     arithmetic: tuple[Comparison, ...] = ()
 
 
+class Found(NamedTuple):
+    """A cell, with the least number that each of its counters can hold, by field."""
+
+    cell: Cell
+    counters: tuple[tuple[int, int], ...] = ()
+
+
 class Abstraction(NamedTuple):
     """How much of a run the clauses keep.
 
@@ -60,6 +68,9 @@ class Abstraction(NamedTuple):
     private channel waits for a listener, as does a barrier; with `marked`, the inputs marked `[precise]` leave one.
     With `overheard`, a message on a public channel is taken to go through the attacker. That loses no attack, unless
     one depends on what the attacker does *not* know. With `alike`, two worlds must agree on their events and threads.
+
+    An event's clause records what its thread did with the `cells`, and with `remembering` so does any other that is
+    not for a cell itself. Their counters may hold any number.
     """
 
     goals: frozenset[Symbol] = frozenset()
@@ -69,3 +80,5 @@ class Abstraction(NamedTuple):
     marked: bool = False
     overheard: bool = True
     alike: bool = False
+    cells: tuple[Found, ...] = ()
+    remembering: bool = False

@@ -5,11 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from elench.engine.kernel.proofs.cells import Custody
 from elench.engine.kernel.proofs.facts import (
+    CLAIMED,
     HAPPENED,
+    HELD,
     RAISED,
     RECEIVED,
     SOMEWHERE,
+    arguments,
+    as_fact,
     bundled,
     occurrence_symbol,
     relation,
@@ -23,7 +28,7 @@ from elench.engine.provers.symbolic.abilities import is_buildable
 from elench.engine.provers.symbolic.constraints import Constraints, Differ
 from elench.engine.provers.symbolic.evaluate import SymbolicEvaluator
 from elench.engine.provers.symbolic.execution import Execution, State, Transition, listed_arguments
-from elench.engine.terms.term import ZERO, App, Symbol, Term, Var, plus
+from elench.engine.terms.term import NAT, ZERO, App, Symbol, Term, Var, plus
 from elench.engine.terms.unify import resolved
 
 
@@ -50,6 +55,7 @@ class Translation:
         self.solver = complete_solver(problem)
         self.execution = Execution(SymbolicEvaluator(self.solver), self._name, self.is_idle)
         self._relayed = abstraction.overheard and not self.model.passive
+        self.custodies = [Custody(problem, each.cell, at) for at, each in enumerate(abstraction.cells)]
         self._idle: dict[pi.Process, bool] = {}
 
     def clauses(self) -> Iterator[Clause]:
@@ -75,6 +81,8 @@ class Translation:
 
     def step(self, path: Path) -> Iterator[Clause | Path]:
         node = path.state.node
+        for custody in self.custodies:
+            path = path._replace(premises=custody.foreseen(path.premises, node, path.state.scope, path.given.bindings))
         if isinstance(node, pi.Sync) and self.abstraction.precise:
             waits, awaited = self._barrier(node)
             yield self.clause(node, path, waits)
@@ -92,7 +100,7 @@ class Translation:
         """What passing the node concludes, and then the path with what it assumes."""
         phase = done.state.phase
         if isinstance(node, pi.Output):
-            yield self.clause(node, done, self._message(*operands, phase=phase, is_private=is_private))
+            yield self._output(node, done, self._message(*operands, phase=phase, is_private=is_private))
             if self.abstraction.precise and is_private:
                 done = done.assuming(relation("listens", phase)(operands[0]))
         elif isinstance(node, pi.Insert):
@@ -110,14 +118,37 @@ class Translation:
             if isinstance(node, pi.Input):
                 (channel,) = operands
                 done = done.assuming(self._message(channel, *taken, phase=phase, is_private=is_private))
+                for custody in self.custodies:
+                    done = done.assuming(*custody.read(node, channel, self._place(node, done.state), *taken))
                 # An input of our own making only stands for a choice, which the path itself records.
                 fresh = () if isinstance(channel, App) and channel.head.hidden else fresh
             elif isinstance(node, pi.Get):
                 done = done.assuming(relation("table", phase)(*taken))
             done = done._replace(state=done.state._replace(inputs=done.state.inputs + fresh))
             if fresh and (self.abstraction.precise or (self.abstraction.marked and node.precise)):
-                done = done.assuming(RECEIVED(self._instance(occurrence_symbol(node), done.state, ()), bundled(fresh)))
+                done = done.assuming(RECEIVED(self._place(node, done.state), bundled(fresh)))
+        elif isinstance(node, pi.Get):
+            for custody in self.custodies:
+                done = done.assuming(*custody.missed(node, done.state.scope, self._place(node, done.state)))
         yield done
+
+    def _output(self, node: pi.Output, path: Path, sent: App) -> Clause:
+        """The clause of an output. That of a cell lets its counters be any numbers, or it would count for ever."""
+        for custody, (cell, counters) in zip(self.custodies, self.abstraction.cells, strict=True):
+            if custody.is_cell(node.channel):
+                channel, value = (resolved(each, path.given.bindings) for each in sent.args)
+                is_record = isinstance(value, App) and value.head is cell.shape
+                fields, bounds = [*arguments(value)] if is_record else [value], list[Comparison]()
+                for at, least in counters if is_record or not cell.shape else ():
+                    fields[at] = Var("count", NAT)
+                    bounds.append(Comparison("<=", plus(ZERO(), least), fields[at]))
+                value = cell.shape(*fields) if cell.shape and is_record else fields[0]
+                clause = self.clause(node, path._replace(premises=_stateless(path.premises)), sent.head(channel, value))
+                return clause._replace(arithmetic=(*clause.arithmetic, *bounds))
+        return self.clause(node, path, sent)
+
+    def _place(self, node: pi.Process, state: State) -> App:
+        return self._instance(occurrence_symbol(node), state, ())
 
     def _message(self, channel: Term, message: Term, *, phase: int, is_private: bool) -> App:
         if self._relayed and not is_private:
@@ -148,7 +179,15 @@ class Translation:
     def clause(self, node: pi.Process, path: Path, conclusion: App) -> Clause:
         label = f"{path.state.role}.{max(path.steps, 1)}"
         origin = Origin("protocol", label, node.position, path.state.trail, path.given.bindings)
-        return constrained(path.premises, conclusion, origin, path.given)
+        forgets = self.custodies and not self.abstraction.remembering and conclusion.head is not RAISED
+        return constrained(_stateless(path.premises) if forgets else path.premises, conclusion, origin, path.given)
+
+
+def _stateless(premises: tuple[App, ...]) -> tuple[App, ...]:
+    """The premises, less those that record the use of a cell."""
+    return tuple(
+        each for each in premises if each.head is not HAPPENED or as_fact(each.args[0]).head not in (HELD, CLAIMED)
+    )
 
 
 def constrained(premises: tuple[App, ...], conclusion: App, origin: Origin, given: Constraints) -> Clause:

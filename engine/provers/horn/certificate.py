@@ -26,6 +26,7 @@ from elench.engine.provers.horn.hints import Guide, Library
 from elench.engine.provers.horn.prover import Prover
 from elench.engine.provers.horn.query_hints import QueryGuide
 from elench.engine.provers.horn.question import Question
+from elench.engine.provers.horn.wording import cell_in_words, lock_in_words
 from elench.engine.provers.horn.writing import Writer
 from elench.engine.provers.interface import Proof
 from elench.engine.terms.normal_forms import Undecided
@@ -40,6 +41,7 @@ class Certifier:
         self.questions: dict[int, Question] = {}  # as the prover answered them
         self._writer, self._guides = Writer(Reader(prover.problem, prover.approach.queries[0])), dict[str, Guide]()
         self._parts: dict[str, str] = {}
+        self._applied: dict[str, set[int]] = {}  # the lemmas that each part applies
         self._covering = self._covered()
         self.is_covering = False  # the check of the invariant has begun, and not ended
         self._flaw: Exception | None = None
@@ -58,12 +60,25 @@ class Certifier:
         yield from self.check.answer(query, self._guide, empty)
         for name in [each for each in self._guides if self._is_needed(each, query)]:
             guide = self._guides.pop(name)
-            self._parts[name] = self._writer.packed(guide.claims, guide.steps)
+            self._keep(name, guide)
         theorem = self.check.theorem(query)
         parts = {name: part for name, part in self._parts.items() if self._is_needed(name, query)}
         certificate = self._shared | {"parts": parts, "empty": empty}
         summary = f"Resolution stopped at {certificate['clauses']} clauses, {claim}."
-        yield Proof(query, certificate, (summary,), theorem.rests_on, theorem=theorem)
+        applied = {number for name in parts for number in self._applied[name]}
+        yield Proof(query, certificate, (summary, *self._of_cells(applied)), theorem.rests_on, theorem=theorem)
+
+    def _keep(self, name: str, guide: Guide) -> None:
+        self._parts[name] = self._writer.packed(guide.claims, guide.steps)
+        self._applied[name] = {step.number for step in guide.steps if step.rule == "lemma"}
+
+    def _of_cells(self, applied: set[int]) -> Iterator[str]:
+        """What the proof uses of each cell. The last proved lemmas are theirs: one about reads, one about claims."""
+        custodies = self.check.custodies
+        for at, custody in enumerate(custodies):
+            reads = len(self.check.lemmas.proved) - 2 * (len(custodies) - at)
+            yield from [cell_in_words(custody.cell)] * (reads in applied)
+            yield from [lock_in_words(custody)] * (reads + 1 in applied)
 
     def _is_needed(self, part: str, query: int) -> bool:
         """Whether the part of that name belongs in the query's certificate."""
@@ -84,7 +99,7 @@ class Certifier:
         ]
         guide = Guide(self.library, unsolved)
         yield from self.check.cover(guide)
-        self._parts["invariant"] = self._writer.packed(guide.claims, guide.steps)
+        self._keep("invariant", guide)
         used = {each["query"]: each for lemma in self.lemmas for each in lemma.certificate["lemmas"]}
         used |= {
             each.query: {"query": each.query, "certificate": each.certificate | {"lemmas": []}} for each in self.lemmas
@@ -93,7 +108,9 @@ class Certifier:
             "kind": KIND,
             "calculus": CALCULUS,
             "approach": {
-                name: list(value) if isinstance(value, tuple) else value for name, value in approach._asdict().items()
+                name: list(value) if isinstance(value, tuple) else value
+                for name, value in approach._asdict().items()
+                if name not in ("cells", "remembering")
             },
             "clauses": len(kept),
             "setting": self._writer.setting(setting),
@@ -142,6 +159,7 @@ class Certifier:
             abstraction.precise,
             relayed,
             prover.saturation.truthful,
+            cells=tuple(each.cell for each in abstraction.cells),
         )
         if isinstance(prover, BiprocessProver):
             relayed &= bool(prover.guessed)

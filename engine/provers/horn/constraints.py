@@ -38,6 +38,7 @@ class Constraining:
     def __init__(self, theory: Theory) -> None:
         self.theory = theory
         self._solver = Solver(Unifier(theory, split_sums=False))
+        self._rewritten = theory.interpreted - theory.sums.keys()
         self._forms: dict[App, tuple[App, ...] | None] = {}
         self._openings: dict[Term, Term] = {}
         self._universals: frozenset[Var] = frozenset()
@@ -92,11 +93,11 @@ class Constraining:
                 differs |= dict.fromkeys(forms)
                 continue
             (low, below), (high, above) = offset_of(fact.args[0]), offset_of(fact.args[-1])
-            if any(isinstance(base, App) and base.head in self.theory.interpreted for base in (low, high)):
+            if any(isinstance(base, App) and base.head in self._rewritten for base in (low, high)):
                 continue
             if fact.head is NO_NUMBER:
-                others |= {low: None} if _may_count(low) else {}
-            elif _may_count(low) and _may_count(high):
+                others |= {low: None} if self._may_count(low) else {}
+            elif self._may_count(low) and self._may_count(high):
                 for key, bound in (((low, high), above - below), ((ZERO(), low), 0), ((ZERO(), high), 0)):
                     bounds[key] = min(bound, bounds.get(key, bound))
             else:
@@ -106,6 +107,10 @@ class Constraining:
         equal = [(x, plus(y, k)) for (x, y), k in bounds.items() if x is not y and k >= 0 and bounds.get((y, x)) == -k]
         kept = [_bound_fact(x, y, k) for (x, y), k in bounds.items() if x is not y]
         return Solved((*differs, *kept, *map(NO_NUMBER, others)), equal)
+
+    def _may_count(self, base: Term) -> bool:
+        """Whether it may be a number. A sum may cancel down to one, and until then stands for itself."""
+        return isinstance(base, Var) or base is ZERO() or base.head in self.theory.sums
 
     def entails(self, facts: tuple[App, ...], fact: App) -> bool:
         """Whether the solved `facts` imply the other."""
@@ -122,7 +127,7 @@ class Constraining:
         (low, below), (high, above) = offset_of(fact.args[0]), offset_of(fact.args[-1])
         if fact.head is NO_NUMBER:
             return NO_NUMBER(low) in facts or not (
-                _may_count(low) or (isinstance(low, App) and low.head in self.theory.interpreted)
+                self._may_count(low) or (isinstance(low, App) and low.head in self.theory.interpreted)
             )
         if facts not in self._bounds:
             known = [(offset_of(each.args[0]), offset_of(each.args[1])) for each in facts if each.head is NO_MORE]
@@ -153,10 +158,6 @@ def _oriented(differ: Differ) -> Differ:
         return (right, left) if swap and len(differ.pairs) == 1 else (left, right)
 
     return differ._replace(pairs=tuple(sorted((turned(*pair) for pair in differ.pairs), key=lambda pair: pair[0].mask)))
-
-
-def _may_count(base: Term) -> bool:
-    return isinstance(base, Var) or base is ZERO()
 
 
 def _bound_fact(low: Term, high: Term, bound: int) -> App:

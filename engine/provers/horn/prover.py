@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from elench.engine.kernel.proofs.facts import RAISED, SEEN
+from elench.engine.kernel.proofs.monotonicity import lemmas_of
 from elench.engine.language.model import process as pi
 from elench.engine.language.model.pairs import assumed_of_pairs, claim_of
 from elench.engine.language.model.query import (
@@ -22,7 +23,7 @@ from elench.engine.language.model.query import (
 )
 from elench.engine.language.problem import Problem
 from elench.engine.provers.clauses.attacker import attacker_clauses, phases_of, predicate_clauses
-from elench.engine.provers.clauses.clause import OWN_NAME, Abstraction, Clause
+from elench.engine.provers.clauses.clause import OWN_NAME, Abstraction, Clause, Found
 from elench.engine.provers.clauses.goals import event_of, premise_fact
 from elench.engine.provers.clauses.protocol import Translation
 from elench.engine.provers.horn.core.clause import Horn
@@ -44,6 +45,7 @@ class Approach(NamedTuple):
     every lemma is applied at once, and a clause then loses the distant events of lemmas alone. That can stop a
     chain of sessions from growing. `picks` say how two worlds pair the threads that look alike. With
     `alike` each goes with itself and their events agree, so that what the model assumes of pairs of runs can be used.
+    The orders of the `cells` are lemmas too, and `remembering` is the `Abstraction`'s.
     """
 
     queries: tuple[int, ...]
@@ -54,6 +56,8 @@ class Approach(NamedTuple):
     forgetful: bool = False
     picks: tuple[int, ...] = ()
     alike: bool = False
+    cells: tuple[Found, ...] = ()
+    remembering: bool = False
 
 
 def assumptions_of(problem: Problem) -> list[Query]:
@@ -97,6 +101,8 @@ def abstraction_for(problem: Problem, approach: Approach) -> Abstraction:
         precise=approach.precise,
         marked=True,
         alike=approach.alike,
+        cells=approach.cells,
+        remembering=approach.remembering,
         overheard=not any(fact.kind == "mess" for fact in (*concluded, *premises * _reads_knowledge(concluded)))
         and (problem.model.always_overhears or not _reads_knowledge([*concluded, *restricted])),
     )
@@ -147,13 +153,14 @@ class Prover:
 
     def _lemmas(self) -> Iterator[Lemma]:
         queries, approach = self.problem.model.queries, self.approach
-        given = [(query, claim, False) for query, claim in _assumed(self.problem, approach).items()]
-        given += [(queries[at], claim_of(queries[at]), False) for at in approach.lemmas]
-        given += [(queries[at], claim_of(queries[at]), True) for at in approach.inductive]
-        for number, (query, claim, inductive) in enumerate(given):
+        given = [(query.options, claim, False) for query, claim in _assumed(self.problem, approach).items()]
+        given += [(queries[at].options, claim_of(queries[at]), False) for at in approach.lemmas]
+        given += [(frozenset(), each, False) for each in lemmas_of(tuple(each.cell for each in approach.cells))]
+        given += [(queries[at].options, claim_of(queries[at]), True) for at in approach.inductive]
+        for number, (options, claim, inductive) in enumerate(given):
             # Under xor, a premise may be rewritten into one that the attacker learns no earlier than the conclusion.
             if not (inductive and Sums(self.variants).open and any(fact.kind == "attacker" for fact in claim.premises)):
-                if lemma := lemma_of(claim, self.variants, self.abstraction, self.phases, query.options):
+                if lemma := lemma_of(claim, self.variants, self.abstraction, self.phases, options):
                     yield lemma._replace(inductive=inductive, always=lemma.always or approach.forgetful, number=number)
         for fact in _concluded(self.problem, approach):
             if fact.kind in ("mess", "table") or (fact.kind == "attacker" and isinstance(fact.args[0], App)):

@@ -2,19 +2,23 @@
 
 All queries first share one saturation. Should that be slow, smaller ones start beside it, each with only the events
 that some queries need. A derivation that is no run is tried again with more precise clauses.
+Where the model has cells, other saturations use their orders.
 """
 
 from __future__ import annotations
 
 import gc
+import time
 from collections.abc import Generator, Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import groupby
+from itertools import chain, groupby, islice
 
 from elench.engine.kernel.schedule import Rejected
 from elench.engine.language.model.query import Correspondence, Paired
 from elench.engine.language.model.sides import TwoSided
+from elench.engine.provers.clauses.cells import discovered, guarded
+from elench.engine.provers.clauses.clause import Found
 from elench.engine.provers.clauses.runs import plan_of
 from elench.engine.provers.horn.agenda import HEAD_START, Agenda, Steps, collected
 from elench.engine.provers.horn.certificate import Certifier
@@ -29,6 +33,7 @@ from elench.engine.provers.planning.plan import Plan, realise
 from elench.engine.terms.normal_forms import Undecided
 
 CANDIDATES = 12  # derivations to try as runs, for one query and one saturation
+STATELESS = 0.3  # seconds that an attempt without the cells has before one with them begins
 
 
 def search(job: Job) -> Iterator[Finding]:
@@ -61,6 +66,8 @@ class _Proving:
         self.job, self.problem, self.queries = agenda.job, agenda.job.problem, agenda.queries
         self.taken: set[tuple[object, ...]] = set()  # a query that has a saturation, and the rest of its approach
         self.lemmas: dict[int, Proof] = {}
+        self.custodies = guarded(self.problem)
+        self.cells: tuple[Found, ...] | None = None if self.custodies else ()
         self.retries: dict[tuple[Approach, int], list[int]] = {}  # the queries of those that have yet to begin
 
     def start(self) -> None:
@@ -89,6 +96,8 @@ class _Proving:
         self._schedule(Approach(plain, lemmas), delay)
         if lemma_events(self.problem, Approach(plain, lemmas)):
             self._schedule(Approach(plain, lemmas, forgetful=True), delay + HEAD_START / 4)
+        if self.custodies:
+            self.agenda.spawn(self._with_cells(Approach(plain, lemmas)), plain, delay + STATELESS)
         alike: dict[object, list[int]] = {}
         for at in plain:
             abstraction = abstraction_for(self.problem, Approach((at,), lemmas))
@@ -98,6 +107,21 @@ class _Proving:
             is_plainest = not any(abstraction_for(self.problem, Approach(members, lemmas)).recorded)
             wait, cost = (HEAD_START, 2) if is_plainest else (2 * HEAD_START, len(alike))
             self._schedule(Approach(members, lemmas), delay + wait, cost)
+
+    def _stateful(self, approach: Approach) -> Generator[None, None, list[Approach]]:
+        """The approach with the model's cells, if it has any: the cheapest way first."""
+        if self.cells is None:
+            found = []
+            for each in discovered(self.problem, self.custodies):
+                found += [each] if each else []
+                yield None
+            self.cells = tuple(found)
+        local = approach._replace(cells=self.cells)
+        return [local, local._replace(remembering=True)] if self.cells else []
+
+    def _with_cells(self, approach: Approach) -> Steps:
+        for at, each in enumerate((yield from self._stateful(approach))):
+            self._schedule(each, at * STATELESS, cost=at + 1)
 
     def _schedule(self, approach: Approach, delay: float, cost: float = 1) -> None:
         """Schedule a saturation, which is dropped once another has taken all its queries."""
@@ -133,8 +157,16 @@ class _Proving:
             self.retries.setdefault(finer, []).append(query)
 
     def _inductions(self, approach: Approach) -> Steps:
-        for precise in (False, True):
-            yield from self._induct(approach._replace(precise=precise))
+        """Attempts with and without the cells take turns, since either may never stop."""
+        lines = [[approach, approach._replace(precise=True)], (yield from self._stateful(approach))]
+        spent = {chain.from_iterable(map(self._induct, each)): 0.0 for each in lines if each}
+        while spent and not self.agenda.settled.issuperset(approach.queries):
+            steps, started = min(spent, key=spent.__getitem__), time.monotonic()
+            findings = [*islice(steps, 1)]
+            spent[steps] += time.monotonic() - started
+            if not findings:
+                del spent[steps]
+            yield from findings
 
     def _induct(self, approach: Approach) -> Steps:
         """Prove a group together. If some fail, the others may have leant on them, and are tried again alone."""
@@ -171,6 +203,8 @@ class _Proving:
         tried = 0
         for finding in self.agenda.watched(collected(question.failures(), failures), question.store, (query,)):
             yield finding
+            if failures and prover.approach.cells:
+                return False  # a counter may hold any number here, so the derivation is left to the other attempts
             while tried < len(failures):
                 tried += 1
                 self.agenda.failed.add(query)

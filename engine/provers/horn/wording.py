@@ -6,11 +6,12 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import groupby
 
+from elench.engine.kernel.proofs.cells import Cell, Custody
 from elench.engine.kernel.proofs.facts import DIFFER, HAPPENED, RAISED, RECEIVED, RELATIONS
 from elench.engine.language.syntax.printer.values import show
 from elench.engine.provers.clauses.clause import Clause, Origin
 from elench.engine.provers.horn.core.clause import Horn
-from elench.engine.terms.term import App, Kind, Substitution, Term, substitute, subterms
+from elench.engine.terms.term import App, Kind, Substitution, Symbol, Term, substitute, subterms
 
 WIDEST = 200
 MOST_LINES = 60
@@ -99,3 +100,36 @@ def _root(clause: Horn) -> Origin:
     while clause.source is None and clause.parents:
         clause = clause.parents[0]
     return clause.source.origin if clause.source else Origin("initial", "a stored clause")
+
+
+_ORDERS = {
+    "fixed": "never changes",
+    "grows": "only grows",
+    "shrinks": "only shrinks",
+    "wrapped": "never returns to an earlier one",
+    "set once": "changes only from {}",
+    "leaves": "never returns to {}",
+    "stays": "stays {} once it is",
+}
+
+
+def _channel(symbol: Symbol) -> str:
+    if symbol.arity:
+        return f"each {symbol.name}(...)"
+    return f"each {symbol.name}" if symbol.kind is Kind.FRESH else symbol.name
+
+
+def cell_in_words(cell: Cell) -> str:
+    orders = (
+        f"{f'its field {field + 1}' if cell.shape else 'it'} {_ORDERS[kind].format(constant.name)}"
+        for kind, field, constant in cell.orders
+    )
+    return f"It uses that {_channel(cell.symbol)} holds one value at a time, and {' and '.join(orders)}."
+
+
+def lock_in_words(custody: Custody) -> str:
+    tables = " or ".join(dict.fromkeys(node.pattern.head.name for node in custody.claims))
+    return (
+        f"It uses that {_channel(custody.symbol)} is held by one process at a time, "
+        f"which inserts the row of {tables} that it found missing before it lets go."
+    )

@@ -8,6 +8,7 @@ from base64 import b64encode
 from collections.abc import Sequence
 
 from elench.engine.fields import Json
+from elench.engine.kernel.proofs.cells import Cell
 from elench.engine.kernel.proofs.certificate import OWN, Reader
 from elench.engine.kernel.proofs.facts import (
     ANY,
@@ -62,7 +63,15 @@ class Writer:
                 "partners": [[*pair] for pair in zip(places, setting.partners.values(), strict=True)],
                 "joined": sorted(setting.joined),
             }
+            | ({"cells": [*map(self._cell, setting.cells)]} if setting.cells else {})
         )
+
+    def _cell(self, cell: Cell) -> Json:
+        orders = [
+            {"kind": kind, "field": at, "constant": self._described(constant)} for kind, at, constant in cell.orders
+        ]
+        shape = self._described(cell.shape) if cell.shape else None
+        return {"channel": self._described(cell.symbol), "shape": shape, "orders": orders}
 
     def packed(self, claims: Sequence[Clause], steps: Sequence[Step]) -> str:
         symbols: dict[Symbol, int] = {}

@@ -14,6 +14,7 @@ from tests.engine.provers.cases import AGREE, ATTACKED, PRELUDE, PROVED, SECRET,
 from tests.running import check, findings, problem_of, verdicts
 
 EXAMPLES = sorted(path for path in (ROOT / "examples").glob("*/*.pv"))
+BROKEN_EXAMPLES = [each for each in EXAMPLES if re.search(r"expect: attack \*\)\s*query", each.read_text())]
 
 
 @pytest.mark.parametrize("backend", ["asp", "horn"])
@@ -103,7 +104,7 @@ def test_a_secret_that_is_never_used_is_an_empty_proof():
     assert [each.code for each in findings("horn", problem_of(f"{PRELUDE} {SECRET} 0"))["warnings"]] == ["vacuous"]
 
 
-@pytest.mark.parametrize("path", [each for each in EXAMPLES if "repaired" not in each.name], ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", BROKEN_EXAMPLES, ids=lambda path: path.stem)
 def test_clingo_finds_the_attack_on_each_broken_example(path):
     text = path.read_text()
     expected = re.findall(r"expect: (\w+)", text)
