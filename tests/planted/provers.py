@@ -32,7 +32,7 @@ def blindfold():
             (search, "CANDIDATES", 1),
             (search, "STATELESS", 0),
             (equivalence.EquivalenceSearch, "_walk", lambda *_: iter(())),
-            (equivalence.EquivalenceSearch, "_attacks", lambda *_: iter(())),
+            (equivalence.EquivalenceSearch, "_attacks", lambda *given: iter([GaveUp(given[3], "no-replay", "")])),
             (equivalence, "REFUTATIONS", 1),
         ):
             stack.enter_context(patch.object(owner, name, value))

@@ -153,7 +153,7 @@ FAULTS = {
         "a pad that leaks in the next phase", sums.Sums.subtractions, "-1 if times * part.times > 0 else 1", "0"
     ),
     "generators stay in their phase": Fault(
-        "a pad that leaks in the next phase", saturation.Saturation._carried_on, "later[:1]", "()"
+        "a pad that leaks in the next phase", saturation.Saturation._carried_on, "is self.last", "is not None"
     ),
     # Simplification
     "only the first field is heard": Fault(

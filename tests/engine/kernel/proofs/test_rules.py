@@ -453,7 +453,7 @@ def test_a_barrier_opens_on_both_sides_or_neither(text):
     ("text", "solved"),
     [
         (f"fun f({B}): {B}. {FORALL} f(xor(x, y)) = xor(f(x), f(y)). {SUMS}", []),
-        ("process out(c, choice[xor(k, l), s])", []),
+        (SECOND_XOR + "process out(c, choice[xor(k, l), s])", []),
         (SECOND_XOR + SUMS, [f"{END} -> att(xor(x, k))"]),
     ],
 )
