@@ -139,7 +139,8 @@ class Discharging:
                 # The equations say nothing of an ill-typed term.
                 parts = [part for part in subterms(each.args) if isinstance(part, App)]
                 self._require_present([part for part in parts if not self.invariant.is_well_typed(part)], clause, False)
-            require(self.invariant.constraints.entails(clause.constraints, each), "a constraint does not follow")
+            normal = as_fact(self.equations.sums.normal(each))
+            require(self.invariant.constraints.entails(clause.constraints, normal), "a constraint does not follow")
 
     def _embedding(self, general: Clause, clause: Clause, step: Step) -> Substitution:
         """The substitution under which `general` has the clause's conclusion, those premises, and true constraints."""

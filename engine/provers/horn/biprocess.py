@@ -63,7 +63,6 @@ class BiprocessProver(Prover):
         simplifier = PairSimplifier(self.problem, self.variants, single, lemmas, patterns, self.paired)
         simplifier.unlisted = frozenset(SECRET(each.name) for each in self.sides.secrets if each.among is None)
         simplifier.equated = frozenset(subterms(side for each in self.problem.model.equations for side in each[:2]))
-        simplifier.keeps_differences = self.approach.precise and bool(simplifier.comparing)
         return simplifier
 
     def _formats(self) -> Iterator[Format]:

@@ -9,17 +9,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Final
 
-from elench.engine.kernel.proofs.facts import (
-    BAD,
-    GOAL,
-    HAPPENED,
-    NO_MORE,
-    RECEIVED,
-    SEEN,
-    Premises,
-    add_premise,
-    relation,
-)
+from elench.engine.kernel.proofs.facts import GOAL, HAPPENED, NO_MORE, RECEIVED, SEEN, Premises, add_premise, relation
 from elench.engine.language.problem import Problem
 from elench.engine.provers.horn.constraints import Constraining
 from elench.engine.provers.horn.core.clause import Draft
@@ -76,7 +66,6 @@ class Simplifier:
         self._public: dict[Term, bool] = dict.fromkeys(filter(None, self.sums.zeros), True)
         self._pieces: dict[App, tuple[App, ...] | None] = {}
         self.expendable: frozenset[Symbol] = frozenset()
-        self.keeps_differences = False  # a disequality between sums may yet turn false, whatever else is in it
         self.comparing: Symbol | None = None
         if paired and self.sums.open:
             self.comparing = relation("attacker2", (phases or paired)[-1] + 2)
@@ -307,8 +296,6 @@ class Simplifier:
                 inputs.append(fact)
             elif not is_bare:
                 used |= fact.mask
-        if self.keeps_differences and draft.conclusion is BAD:
-            used |= mask_of([each for each in draft.constraints if each.mask & used])
         while linked := [fact for fact in inputs if self._is_linked(fact, used, draft)]:
             used |= mask_of(linked)
             inputs = [fact for fact in inputs if fact not in linked]
