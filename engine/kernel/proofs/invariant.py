@@ -52,9 +52,9 @@ def summand_key(head: Symbol, side: int, summand: Term) -> App:
 
 
 class Invariant(Relations):
-    """The `solved` clauses: the kernel's own, and then those stored. It `is_complete` once it has the events' rules.
+    """The `solved` clauses: the kernel's `own` number of them, and then those stored.
 
-    It `is_skewed` if the two worlds have different generators.
+    It `is_complete` once it has the events' rules, and `is_skewed` if the two worlds have different generators.
     """
 
     def __init__(self, problem: Problem, claim: Claim, setting: Setting, stored: Sequence[Clause]) -> None:
@@ -74,7 +74,7 @@ class Invariant(Relations):
                 self._add(Clause({}, conclusion).adding(premises))
             for name in self.names:
                 self._add(Clause({}, knows.of((name(Var("any")),) * knows.arity)))
-        own = len(self.solved)
+        own = self.own = len(self.solved)
         for clause in map(self.admitted, stored):
             self._add(Clause({}, clause.conclusion).adding(clause.premises, 0, clause.constraints))
         self.is_skewed = any(self._turned(each) is not each.conclusion for each in self.solved)
@@ -123,7 +123,9 @@ class Invariant(Relations):
         others = [each for each in (*summands, *zeros) if each and each is not atom]
         found = [Source(each, None, (fact,)) for other in others for each in self.unifiers([(other, atom)])]
         key = atom if len(self.sums.open) == 1 else Var("any")
-        for clause in self._candidates([summand_key(head, side, key) for head in self.earlier[fact.head]]):
+        *earlier, last = [summand_key(head, side, key) for head in self.earlier[fact.head] if head in self.acting]
+        # In two worlds no order is asked, so the constructors of the last phase stand for those before.
+        for clause in (*self._candidates(earlier, self.own * self.is_paired), *self._candidates([last])):
             generator = self.lifted(self._turned(clause) if side else clause.conclusion, fact.head)
             for pair, rest in self.sums.subtractions(fact, side, atom, generator):
                 places = [each.args[0] for each in clause.premises if each.head is RECEIVED and each.args[1] is pair[0]]
@@ -152,8 +154,8 @@ class Invariant(Relations):
             ]
         return found
 
-    def _candidates(self, facts: Iterable[App]) -> Iterator[Clause]:
-        for bits in [self._index.unifiable(fact, (1 << len(self._offered)) - 1) for fact in facts]:
+    def _candidates(self, facts: Iterable[App], first: int = 0) -> Iterator[Clause]:
+        for bits in [self._index.unifiable(fact, (1 << len(self._offered)) - (1 << first)) for fact in facts]:
             while bits:
                 yield self._offered[(bits & -bits).bit_length() - 1]
                 bits &= bits - 1

@@ -42,7 +42,8 @@ def _of_facts(invariant: Invariant, paired: list[Symbol], order: int) -> Iterato
 
 def _of_combinations(invariant: Invariant, comparing: Symbol, order: int) -> Iterator[Clause]:
     """A generator has two types, or the others add up to it on one side only. Or a combination is data on one side."""
-    for generator in invariant.solved:
+    constructors = [each for each in invariant.solved[: invariant.own] if each.conclusion.head is invariant.acting[-1]]
+    for generator in (*constructors, *invariant.solved[invariant.own :]):
         fact, before, other = generator.conclusion, generator._replace(conclusion=BAD), Var("other")
         if fact.head in invariant.acting and fact.head.arity == 2 and not is_recalled(generator, invariant.guessing):
             for (typed,), _, given, _ in _unlike(fact.head, order, _types(invariant)):
