@@ -15,6 +15,7 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
+from tests.planted import pads
 from tests.planted.algebra import library
 from tests.planted.coverage import Coverage, features_of
 from tests.planted.generator import Discarded, planted
@@ -48,7 +49,7 @@ class Trial(NamedTuple):
 def trial(seed, provers, seconds, shrinks=True, wanted=()):
     try:
         with within(PATIENCE):
-            subject = planted(seed, wanted)
+            subject = pads.planted(seed) if "pads" in wanted else planted(seed, wanted)
     except (Discarded, TimeoutError):
         return Trial(["discarded"])
     words, failures = ["confirmed"], []
@@ -62,7 +63,7 @@ def trial(seed, provers, seconds, shrinks=True, wanted=()):
 
 
 def _failure(seed, prover, fault, subject, seconds, shrinks):
-    if shrinks:
+    if shrinks and subject.draft:
         subject = shrunk(subject, lambda each: fault in verdicts(prover, each, seconds)[0].values())
     answers, trace = verdicts(prover, subject, 4 * seconds)
     notes = [subject.problem.model.queries[at].text for at, word in answers.items() if word == fault] + [trace]
@@ -99,9 +100,9 @@ def _options():
         dest="wanted",
         nargs="+",
         default=(),
-        choices=CHOICES,
+        choices=(*CHOICES, "pads"),
         metavar="FEATURE",
-        help="in each model; see swarm.py",
+        help="in each model; see swarm.py. With pads, two worlds under a sum: see pads.py",
     )
     parser.add_argument("--whole", action="store_true", help="do not shrink")
     parser.add_argument("--save", type=Path, metavar="DIR", help="write each failure there too")

@@ -13,6 +13,7 @@ from elench.engine.language.model.query import Correspondence
 from elench.engine.provers.horn import prover
 from elench.engine.provers.horn.certificate import Certifier
 from elench.engine.provers.interface import Proof
+from tests.planted import pads
 from tests.planted.axioms import truths
 from tests.planted.campaign import trial
 from tests.planted.confirm import REFUSALS, confirmed
@@ -137,3 +138,16 @@ def test_a_process_that_never_ends_is_stopped_and_its_findings_kept():
 def test_a_crash_is_reported(crash):
     (report,) = isolated(lambda: [crash()])
     assert isinstance(report, ChildProcessError)
+
+
+@pytest.mark.parametrize("first", range(0, 30, 10))
+def test_no_prover_proves_two_worlds_alike_that_differ_under_pads(first):
+    outcomes = [trial(seed, ["blind"], 0.3, shrinks=False, wanted=["pads"]) for seed in range(first, first + 10)]
+    assert [str(failure) for each in outcomes for failure in each.failures] == []
+    assert sum("confirmed" in each.words for each in outcomes) >= 7
+
+
+def test_without_one_of_its_outputs_such_a_model_is_often_proved():
+    """So a planted difference is as a rule the only one, and a rule that lost it would give a proof."""
+    answers = [verdicts("horn", pads.spoilt(seed), 20)[0][0] for seed in range(8)]
+    assert answers.count("proved") >= 6 and "crash" not in answers

@@ -136,13 +136,11 @@ class EquivalenceSearch:
 
     def _explained(self, proof: Proof, prover: BiprocessProver) -> Proof:
         """The proof of the job's own query, with what hides what in its sums."""
-        sentences = hidings(prover)
-        if self.masks and proof.theorem:
-            (changes, pads), masking = self.masks
-            proof = proof._replace(
-                certificate=proof.certificate | {"masks": changes}, theorem=masking.theorem(proof.theorem)
-            )
-            sentences = pads + sentences
+        masks, masking = self.masks or (Masks([], [], set()), None)
+        if masking and proof.theorem:
+            certificate, theorem = proof.certificate | {"masks": masks.changes}, masking.theorem(proof.theorem)
+            proof = proof._replace(certificate=certificate, theorem=theorem)
+        sentences = masks.sentences + hidings(prover, masks.shifted)
         return proof._replace(summary=(*sentences[:SENTENCES], *proof.summary))
 
     def _refine(self, prover: BiprocessProver, cost: float) -> None:

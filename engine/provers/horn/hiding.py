@@ -12,21 +12,24 @@ from elench.engine.provers.clauses.clause import Clause
 from elench.engine.provers.horn.biprocess import BiprocessProver
 from elench.engine.provers.horn.question import Question
 from elench.engine.provers.symbolic.abilities import in_clear
-from elench.engine.terms.term import CHOICE, App, Kind, Term, Var, subterms
+from elench.engine.terms.term import CHOICE, App, Kind, Symbol, Term, Var, subterms
 
 MOST_SUMS = 8
 MOST_STEPS = 300  # for the question whether the attacker can have one summand
 
 
-def hidings(prover: BiprocessProver) -> list[str]:
-    """A sentence for each sum with a summand that is new in each session, and that the attacker never has."""
+def hidings(prover: BiprocessProver, shifted: set[Symbol]) -> list[str]:
+    """A sentence for each sum with a summand that is new in each session, and that the attacker never has.
+
+    A sum with a `shifted` name is left out, since the clauses do not have it as the model does.
+    """
     sums, found = prover.simplifier.sums, dict[str, None]()
     sent = [
         (clause, message)
         for clause in (prover.translated if sums.open else ())
         if clause.conclusion.head in prover.simplifier.knowing
         for message in in_clear([sums.kept.normal(clause.conclusion.args[0])])
-        if sums.sum_of(message)
+        if sums.sum_of(message) and shifted.isdisjoint(getattr(each, "head", None) for each in subterms([message]))
     ]
     for clause, message in sent[:MOST_SUMS]:
         summands = [each for each in sums.summands(message) if sums.is_atom(each) and _newness(each)]

@@ -17,7 +17,7 @@ from elench.engine.language.model.sides import diff_patterns, parts_of
 from elench.engine.language.problem import Problem
 from elench.engine.language.syntax.printer.values import show
 from elench.engine.terms.normal_forms import Sum
-from elench.engine.terms.term import CHOICE, Term, Var
+from elench.engine.terms.term import CHOICE, Symbol, Term, Var
 
 MOST_NAMES = 200
 
@@ -26,10 +26,11 @@ Summands: TypeAlias = list[tuple[int, pi.Expression]]  # each with its coefficie
 
 
 class Masks(NamedTuple):
-    """The changes as the kernel reads them, and a sentence for each pad."""
+    """The changes as the kernel reads them, a sentence for each pad, and the names that have got other values."""
 
     changes: list[Json]
     sentences: list[str]
+    shifted: set[Symbol]
 
 
 class _Field(NamedTuple):
@@ -43,7 +44,7 @@ class _Field(NamedTuple):
 
 
 def masks_for(problem: Problem, query: int, sum: Sum) -> Masks:
-    found = Masks([], [])
+    found = Masks([], [], set())
     for number, process in enumerate(compared(problem, problem.model.queries[query].claim)):
         for is_padding in (True, False):
             # A change moves only the parts after its name, so the last name goes first.
@@ -54,8 +55,9 @@ def masks_for(problem: Problem, query: int, sum: Sum) -> Masks:
                 if chooser.delay or any(sides):
                     numbered = [[[sign, chooser.parts.index(part)] for sign, part in side] for side in sides]
                     found.changes.append({"process": number, "name": place, "delay": chooser.delay, "sides": numbered})
+                    found.shifted.update([chooser.new.symbol] * any(sides))
                     process = masked(problem, process, found.changes[-1])
-    return Masks(found.changes, [*dict.fromkeys(reversed(found.sentences))])
+    return found._replace(sentences=[*dict.fromkeys(reversed(found.sentences))])
 
 
 class _Chooser:
