@@ -127,7 +127,7 @@ class Simplifier:
             if (premise := head.of(fact.args)) in premises:
                 return premise
         if self.comparing and fact.head in self.knowing and len(fact.args) == 2 and fact.args[0] is fact.args[1]:
-            known = (head(fact.args[0]) for head in self.knowing if head.arity == 1)  # before a weak secret's guess
+            known = [head(fact.args[0]) for head in self.knowing if head.arity == 1]  # before a weak secret is guessed
             return next((each for each in known if each in premises), None)
         return None
 

@@ -7,7 +7,7 @@ from elench.engine.kernel.proofs.match import breaches
 from elench.engine.kernel.schedule import Rejected
 from tests.engine.kernel.proofs.forging import Forgery, Open
 
-WORLDS = "process out(c, choice[xor(k, l), s])"
+WORLDS = "process out(c, (a, choice[xor(k, l), s]))"
 COMPARING = relation("attacker2", 2)
 
 
