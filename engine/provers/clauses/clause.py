@@ -6,6 +6,7 @@ clause can be used any number of times, and in any order.
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 from elench.engine.kernel.proofs.cells import Cell
@@ -14,7 +15,7 @@ from elench.engine.language.model.query import Comparison
 from elench.engine.provers.symbolic.constraints import Differ
 from elench.engine.provers.symbolic.execution import Passage
 from elench.engine.source import Position
-from elench.engine.terms.term import App, Substitution, Symbol, Term
+from elench.engine.terms.term import App, Substitution, Symbol, Term, Var
 from elench.engine.terms.unify import Pair, resolved
 
 OWN_NAME = made_up(None)
@@ -36,6 +37,7 @@ class Origin(NamedTuple):
     bindings: Substitution = {}  # noqa: RUF012
     computes: App | None = None
     other_trail: tuple[Passage, ...] = ()
+    scope: Mapping[Var, Term] = {}  # the values of the first world's variables, for their names
 
     def value(self, term: Term) -> Term:
         return resolved(term, self.bindings)

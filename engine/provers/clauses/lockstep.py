@@ -327,7 +327,9 @@ class Lockstep:
     def _clause(self, path: _Path, conclusion: App, node: pi.Process) -> Clause:
         left, right = path.states
         label = f"{left.role}.{max(len(left.trail), 1)}"
-        origin = Origin("protocol", label, node.position, left.trail, path.given.bindings, other_trail=right.trail)
+        origin = Origin(
+            "protocol", label, node.position, left.trail, path.given.bindings, other_trail=right.trail, scope=left.scope
+        )
         clause = constrained(path.premises, conclusion, origin, path.given)
         sides = [side for each in clause.differ for pair in each.pairs for side in pair]
         used = set(variables([*clause.premises, clause.conclusion, *sides]))

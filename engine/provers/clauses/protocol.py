@@ -178,7 +178,7 @@ class Translation:
 
     def clause(self, node: pi.Process, path: Path, conclusion: App) -> Clause:
         label = f"{path.state.role}.{max(path.steps, 1)}"
-        origin = Origin("protocol", label, node.position, path.state.trail, path.given.bindings)
+        origin = Origin("protocol", label, node.position, path.state.trail, path.given.bindings, scope=path.state.scope)
         forgets = self.custodies and not self.abstraction.remembering and conclusion.head is not RAISED
         return constrained(_stateless(path.premises) if forgets else path.premises, conclusion, origin, path.given)
 

@@ -6,13 +6,13 @@ from itertools import islice
 
 from elench.engine.kernel.proofs.answers import NO_GOAL, NOTHING
 from elench.engine.kernel.proofs.invariant import summand_key
-from elench.engine.language.model import process as pi
 from elench.engine.language.syntax.printer.values import show
 from elench.engine.provers.clauses.clause import Clause
 from elench.engine.provers.horn.biprocess import BiprocessProver
 from elench.engine.provers.horn.question import Question
 from elench.engine.provers.symbolic.abilities import in_clear
-from elench.engine.terms.term import CHOICE, App, Kind, Symbol, Term, Var, subterms
+from elench.engine.terms.term import App, Kind, Symbol, Term, subterms
+from elench.engine.terms.theory import Theory
 
 MOST_SUMS = 8
 MOST_STEPS = 300  # for the question whether the attacker can have one summand
@@ -21,7 +21,7 @@ MOST_STEPS = 300  # for the question whether the attacker can have one summand
 def hidings(prover: BiprocessProver, shifted: set[Symbol]) -> list[str]:
     """A sentence for each sum with a summand that is new in each session, and that the attacker never has.
 
-    A sum with a `shifted` name is left out, since the clauses do not have it as the model does.
+    A sum with a `shifted` name or a received summand is left out, since the clauses do not have it as the model does.
     """
     sums, found = prover.simplifier.sums, dict[str, None]()
     sent = [
@@ -29,13 +29,15 @@ def hidings(prover: BiprocessProver, shifted: set[Symbol]) -> list[str]:
         for clause in (prover.translated if sums.open else ())
         if clause.conclusion.head in prover.simplifier.knowing
         for message in in_clear([sums.kept.normal(clause.conclusion.args[0])])
-        if sums.sum_of(message) and shifted.isdisjoint(getattr(each, "head", None) for each in subterms([message]))
+        if sums.sum_of(message)
+        and sums.is_fixed(message)
+        and shifted.isdisjoint(getattr(each, "head", None) for each in subterms([message]))
     ]
     for clause, message in sent[:MOST_SUMS]:
-        summands = [each for each in sums.summands(message) if sums.is_atom(each) and _newness(each)]
-        for mask in sorted(summands, key=_newness, reverse=True)[:1]:
+        summands = [each for each in sums.summands(message) if isinstance(each, App) and _newness(each)]
+        for mask in sorted(summands, key=lambda each: (each.head.kind is Kind.FRESH, -_newness(each)))[:1]:
             if _is_unknown(prover, clause, mask) and clause.origin.position:
-                names = _names(clause)
+                names = _names(clause, sums.kept)
                 others = " and ".join(show(each, names) for each in sums.summands(message) if each is not mask)
                 line = clause.origin.position.line
                 found[f"The attacker never has {show(mask, names)}, which hides {others} on line {line}."] = None
@@ -55,14 +57,9 @@ def _is_unknown(prover: BiprocessProver, clause: Clause, message: Term) -> bool:
     return not any(islice(question.failures(), MOST_STEPS)) and not question.store.queue
 
 
-def _names(clause: Clause) -> dict[Term, str]:
-    """The model's own words for the names and the received values in a clause."""
-    parts = subterms([clause.conclusion])
-    names = {each: each.head.name for each in parts if isinstance(each, App) and each.head.kind is Kind.FRESH}
-    received: dict[Term, str] = {}
-    for node, _, _, values in clause.origin.trail:
-        pattern = node.pattern if isinstance(node, pi.Input) else None
-        pattern = pattern.fields[0] if isinstance(pattern, pi.Destructure) and pattern.head is CHOICE else pattern
-        if isinstance(pattern, Var) and values and isinstance(value := clause.origin.value(values[0]), Var):
-            received[value] = pattern.name
-    return {**received, **names}  # type: ignore[dict-item]
+def _names(clause: Clause, theory: Theory) -> dict[Term, str]:
+    """The model's own words for the parts of a clause: of the variables with one value, the first to get it."""
+    scope = reversed([*clause.origin.scope.items()])
+    names = {theory.normal(clause.origin.value(value)): variable.name for variable, value in scope}
+    parts = (each for each in subterms([clause.conclusion, *names]) if isinstance(each, App))
+    return names | {each: each.head.name for each in parts if each.head.kind is Kind.FRESH or not each.args}
