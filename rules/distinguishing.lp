@@ -56,7 +56,7 @@ wanted(Atom) :- tried(rebuilds(Atom)).
 test(cancels(Group)) :- public_operator(Group).
 weight(Group, Times) :- times(Group, Times).
 weight(Group, -Times) :- times(Group, Times), laws(Group, monoid).
-{ added(Sum, Times) : weight(Group, Times) } 1 :- tried(cancels(Group)), linear(Sum, Group), emitted(Sum).
+{ added(Sum, Times) : weight(Group, Times) } 1 :- tried(cancels(Group)), linear(Sum, Group), generator(Sum).
 :- tried(cancels(_)), not added(_, _).
 :- added(Sum, _), not extracted(Sum).
 

@@ -13,6 +13,7 @@
 %   word(Word, Group)                homomorphisms applied in a row to that group; key(Word, Node), public_word(Word)
 %   image(Word, Element, Image)
 %   mergeable(Element, Other, Case)  they are equal if the case holds
+%   reduced(Sum)                     it holds a message of the attacker's, and an opening gives what is left without that
 %   slots(Count)
 % Output
 %   coefficient(Node, Element, Times)
@@ -20,7 +21,7 @@
 #defined laws/2. #defined has_zero/1. #defined public_operator/1. #defined sum/2. #defined summand/5.
 #defined ground_sum/1. #defined open_sum/3. #defined element/2. #defined plain/2. #defined wrapped/2.
 #defined inside/2. #defined own/1. #defined word/2. #defined key/2. #defined public_word/1. #defined image/3.
-#defined mergeable/3. #defined slots/1.
+#defined mergeable/3. #defined reduced/1. #defined slots/1.
 
 times(Group, 1) :- laws(Group, xor).
 times(Group, (1; 2)) :- laws(Group, monoid).
@@ -131,8 +132,9 @@ know(Sum) :-
     applies(Word) : summand(Sum, _, Word, _, _).
 
 % An extracted sum whose other elements are known gives up the last one.
+generator(Sum) :- linear(Sum, _), emitted(Sum), not reduced(Sum).
 alone(Sum, Element) :-
-    extracted(Sum), linear(Sum, Group), coefficient(Sum, Element, (1; -1)), element(Element, Group), combinable(Sum),
+    extracted(Sum), not reduced(Sum), linear(Sum, Group), coefficient(Sum, Element, (1; -1)), element(Element, Group), combinable(Sum),
     laws(Group, (xor; group)); supplied(Sum, Other) : spans(Sum, Other), Other != Element.
 obtained(Element) :- alone(_, Element).
 obtained(Element) :-
@@ -151,7 +153,7 @@ target(Element, Group) :- element(Element, Group), public_operator(Group), not l
 :- aim(_, Element), absorbed(Element).
 aims_in(Slot, Group) :- aim(Slot, Target), target(Target, Group).
 :- aims_in(Slot, _), Slot > 1, not aims_in(Slot - 1, _).
-{ member(Slot, Sum, Times) : times(Group, Times) } 1 :- aims_in(Slot, Group), linear(Sum, Group), emitted(Sum).
+{ member(Slot, Sum, Times) : times(Group, Times) } 1 :- aims_in(Slot, Group), linear(Sum, Group), generator(Sum), extracted(Sum).
 :- aims_in(Slot, _), not member(Slot, _, _).
 
 sought(Slot, Element, 1) :- aim(Slot, Element), element(Element, _).
@@ -168,15 +170,16 @@ left(Slot, Element) :-
 :- slot(Slot), element(Element, Group), laws(Group, monoid),
     #sum { Times, aim : sought(Slot, Element, Times); -Times, Sum : brings(Slot, Sum, Element, Times) } < 0.
 
+:- aim(Slot, Element), left(Slot, Element).
 cleared(Slot, Element) :- slot(Slot), element(Element, _), not left(Slot, Element).
 cleared(Slot, Element) :- slot(Slot), known(Element).
-gathered(Slot, Sum) :- slot(Slot), linear(Sum, _), emitted(Sum), not member(Slot, Sum, _).
-gathered(Slot, Sum) :- slot(Slot), linear(Sum, _), emitted(Sum), extracted(Sum).
+gathered(Slot, Sum) :- slot(Slot), generator(Sum), not member(Slot, Sum, _).
+gathered(Slot, Sum) :- slot(Slot), generator(Sum), extracted(Sum).
 filled(Slot) :-
-    slot(Slot); cleared(Slot, Element) : element(Element, _); gathered(Slot, Sum) : linear(Sum, _), emitted(Sum).
+    slot(Slot); cleared(Slot, Element) : element(Element, _); gathered(Slot, Sum) : generator(Sum).
 :- aims_in(Slot, _), not filled(Slot).
 know(Sum) :- aim(Slot, Sum), linear(Sum, _), filled(Slot).
-obtained(Element) :- aim(Slot, Element), element(Element, _), filled(Slot).
+obtained(Element) :- aim(Slot, Element), filled(Slot), brings(Slot, _, Element, _).
 
 #heuristic share(Sum, Element, Times) : open_sum(Sum, Group, _), element(Element, Group), times(Group, Times). [1, false]
 #heuristic aim(Slot, Target) : slot(Slot), target(Target, _). [2, false]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import product
 
 from elench.engine.language.problem import Problem
@@ -65,6 +65,14 @@ class Openings:
                 self.sourced += opened
                 terms = [term for case, _ in opened for term in case.gives]
         self._map_sums()
+
+    def reduce(self, remainders: Mapping[Term, Case]) -> list[Node]:
+        """Let the attacker take its own messages off the sums that it may hear, and return those sums."""
+        reduced = [node for node in self.emitted if node.sum and node.term in remainders]
+        for node in reduced:
+            self.sourced.append((remainders[node.term], node))
+            self.emitted[self.graph.node(remainders[node.term].gives[0])] = None
+        return reduced
 
     def _map_sums(self) -> None:
         """Apply the model's own words of homomorphisms to each sum that may be heard, no deeper than the model does."""

@@ -52,6 +52,8 @@ class Facts:
         usable += checks(problem) if unrolling.is_compared else []
         self.openings = Openings(self.graph, usable, unrolling.sessions, merged, unrolling.is_compared)
         self.openings.close([*(term for case in self.cases for term in case.gives), *meetings.stored])
+        for node in self.openings.reduce(unrolling.remainders):
+            self._say("reduced", node.number)
         self._attacker()
         self.basis = Basis(self.graph)
         self._nodes(unrolling.clear)

@@ -15,6 +15,7 @@ from elench.engine.language.model import process as pi
 from elench.engine.language.problem import Problem
 from elench.engine.provers.asp.cases import ANY_ROW, Case, Step, Visit
 from elench.engine.provers.asp.conditions import Conditions
+from elench.engine.provers.asp.coordinates import simplify_sums
 from elench.engine.provers.asp.worlds import World
 from elench.engine.provers.symbolic.abilities import in_clear, is_buildable
 from elench.engine.provers.symbolic.constraints import Constraints, Differ
@@ -81,6 +82,8 @@ class Unrolling:
         start = _Place(Step(), nothing, nothing, State(problem.model.process, {}))
         self._walk(self._with_secrets(start, world) if world and world.secrets else start)
         self._prune()
+        picked = {each.variable for each in world.secrets} if world else set()
+        self.remainders = simplify_sums(self.steps, self.clear - picked, problem.theory)
         if world and world.guessed:
             last = max(step.phase for step in self.steps) if self.steps else 0
             self.steps.append(Step(gives=list(world.guessed), phase=last + 1))
