@@ -24,15 +24,13 @@ def search(job: Job) -> Iterator[Finding]:
     for query in claims:
         if query not in (*single, *compared):
             yield GaveUp(query, "not-applicable", "asp has no search for a lemma about two worlds")
-    # The comparisons together get as much time as the shared search.
-    costs = {_turns(Comparison(job, query)): len(compared) for query in compared}
-    spent = dict.fromkeys(costs, HEAD_START if single else 0.0)
+    spent = {_turns(Comparison(job, query)): HEAD_START if single else 0.0 for query in compared}
     spent[_turns(Violations(job, single))] = 0.0
     while spent:
         turns, started = min(spent, key=spent.__getitem__), time.monotonic()
         for finding in turns:
             if finding is None:
-                spent[turns] += (time.monotonic() - started) * costs.get(turns, 1)
+                spent[turns] += time.monotonic() - started
                 break
             yield finding
         else:
