@@ -27,7 +27,7 @@ from elench.engine.source import Notice
 
 # The seconds that a follow-up may take, or else as long as its answer took.
 FOR_EMPTINESS, FOR_LAWS = 10.0, 3.0
-FOR_GUESSES = 2.0  # and no longer: a guessing attack is shallow, and a proof that there is none is not needed
+FOR_GUESSES = 3.0  # and no longer: a guessing attack is shallow, and a proof that there is none is not needed
 TRUE_XOR = "true-xor"
 
 

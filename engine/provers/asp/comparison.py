@@ -10,26 +10,26 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 from heapq import merge
-from itertools import product
+from itertools import islice, product
 
 from elench.engine.kernel.machine import Machine
 from elench.engine.kernel.schedule import Action, Rejected, Schedule
 from elench.engine.kernel.threads import State
 from elench.engine.language.model.sides import diff_patterns, sides_of
-from elench.engine.provers.asp.answer import Answer, Atom
+from elench.engine.provers.asp.answer import Answer
 from elench.engine.provers.asp.bounds import Bounds, Level, ladder, size_of
 from elench.engine.provers.asp.cases import Step
 from elench.engine.provers.asp.climbing import Climb, Work, incomplete, limits_of
 from elench.engine.provers.asp.encoding import Encoding
-from elench.engine.provers.asp.enumeration import Enumeration
+from elench.engine.provers.asp.enumeration import Candidate, Enumeration
 from elench.engine.provers.asp.solving import OutOfTime
 from elench.engine.provers.asp.worlds import World, worlds_of
 from elench.engine.provers.interface import Finding, Job, Run, Searched
 from elench.engine.provers.planning.distinguishing import FORKS, Alike, distinguishing, prolonged
-from elench.engine.provers.planning.plan import Plan, schedules
+from elench.engine.provers.planning.plan import schedules
 from elench.engine.provers.planning.worlds import plain_values, running_sides, some_instance
 from elench.engine.terms.normal_forms import Undecided
-from elench.engine.terms.term import App, Term
+from elench.engine.terms.term import App
 
 FIRST_SLICE = 0.1  # seconds
 FEW_FORKS = 300  # of the other world, for a run that the bound does not call for
@@ -72,11 +72,12 @@ class Comparison(Climb[Enumeration]):
             return
         self.work.remove(work)
         side, sessions = encoding.world.side, min(bounds.sessions, bounds.inner)
-        if bounds.typed != self.problem.model.typed or bounds.plain or sessions < self.sessions_of(side):
+        is_stale = sessions < min(self.sessions, self.searched[side])
+        if bounds.typed != self.problem.model.typed or bounds.plain or is_stale:
             return
         if enumeration.refused:
             self.answered.add(self.query)
-            reasons = tuple(dict.fromkeys(map(str, enumeration.refused.values())))
+            reasons = tuple(dict.fromkeys(enumeration.refused.values()))
             yield incomplete(self.query, bounds, len(enumeration.refused), reasons[:3])
             return
         self.sessions = max(self.sessions, sessions)
@@ -88,38 +89,36 @@ class Comparison(Climb[Enumeration]):
             self.answered.add(self.query)
             yield found
 
-    def sessions_of(self, side: int) -> float:
-        return min(self.sessions, self.searched[side])
-
     def _limits(self, world: World) -> tuple[str, ...]:
         limits = ["one run for each test and each least way to pass it"]
         if world.secrets:
-            limits.append("the other world's secrets are listed values or fresh names")
+            limits.append("a secret that is not listed is made of public symbols, and in the other world is a name")
         if diff_patterns(sides_of(self.problem.model, self.claim).processes[0]):
             limits.append("only the runs and tests of the first side")
         return (*limits, *self.limits[min(self.searched, key=self.searched.__getitem__)])
 
     # Judging an answer
 
-    def _attack(self, encoding: Encoding, world: World, atoms: list[Atom], met: int | None) -> Schedule | None:
-        step = encoding.facts.steps.get(met or 0)
+    def _attack(self, encoding: Encoding, world: World, candidate: Candidate) -> Schedule | None:
+        step = encoding.facts.steps.get(candidate.met or 0)
         # The image of a fresh name under a homomorphism may be beyond the attacker, so clingo's own values count too.
         is_wrapped = any(element.word for element in encoding.facts.basis.elements)
         refusals: list[Rejected] = []
         for is_general in (True, False) if is_wrapped else (True,):
-            answer = Answer(encoding, atoms, is_general)
             try:
-                values = tuple(answer.ground(each.variable) for each in world.secrets)
-                if attack := self._parting(world, answer.plan(step), values, step):
+                if attack := self._parting(world, Answer(encoding, candidate.atoms, is_general), step, candidate.forks):
                     return attack
-            except (Rejected, Undecided) as refusal:
-                refusals.append(Rejected(str(refusal)))
+            except Rejected as refusal:
+                refusals.append(refusal)
+            except Undecided as doubt:
+                refusals.append(Rejected(str(doubt)))
         if len(refusals) > is_wrapped:
-            raise refusals[0]
+            raise refusals[-1]
         return None
 
-    def _parting(self, world: World, plan: Plan, values: tuple[Term, ...], tested: Step | None) -> Schedule | None:
-        """An attack that makes the plan's run, or None if the other world matches it."""
+    def _parting(self, world: World, answer: Answer, tested: Step | None, forks: int) -> Schedule | None:
+        """An attack that makes the answer's run, or None if the other world matches it."""
+        plan, values = answer.plan(tested), tuple(answer.ground(each.variable) for each in world.secrets)
 
         def start() -> Machine:
             machine = Machine(world.problem)
@@ -134,11 +133,11 @@ class Comparison(Climb[Enumeration]):
             if world.secrets and others == values:
                 continue
             opening = Action("side", number=world.side, values=(*values, *others))
-            outcome = self._judged((opening, *run), hints)
+            outcome = self._judged((opening, *run), hints, forks)
             if isinstance(outcome, Alike) and tested and len(self.running) > 1:
                 if tested.silent:  # so it is the other world that may be able to do more
                     mirror = opening._replace(number=1 - world.side), *outcome.rival
-                    outcome = self._judged(prolonged(self.problem, self.claim, mirror, 1), hints)
+                    outcome = self._judged(prolonged(self.problem, self.claim, mirror, 1), hints, forks)
                 elif tested.awaits:  # any thread of the other world can take the input, until all are busy
                     longer = self._judged(prolonged(self.problem, self.claim, (opening, *run), 0), hints, FEW_FORKS)
                     outcome = outcome if isinstance(longer, Rejected) else longer
@@ -148,9 +147,10 @@ class Comparison(Climb[Enumeration]):
                 raise outcome
         return None
 
-    def _judged(self, schedule: Schedule, hints: tuple[App, ...], forks: int = FORKS) -> Schedule | Rejected:
+    def _judged(self, schedule: Schedule, hints: tuple[App, ...], forks: int) -> Schedule | Rejected:
         """An attack made of the run or a variation of it, or else why the run itself is none."""
         if (key := (schedule, hints, forks)) not in self.judged:
-            outcomes = list(distinguishing(self.problem, self.claim, schedule, hints, forks))
+            variations = distinguishing(self.problem, self.claim, schedule, hints, forks)
+            outcomes = list(islice(variations, 1 if forks > FORKS else None))
             self.judged[key] = outcomes[0] if isinstance(outcomes[-1], Rejected) else outcomes[-1]
         return self.judged[key]

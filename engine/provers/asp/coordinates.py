@@ -1,7 +1,7 @@
 """Two changes that leave the solver less algebra to do. Neither adds or loses a run.
 
-- A process that receives m and goes on with n = m + t has that sum wherever it uses n. The map m := n - t is a bijection
-  if m does not occur in t, so the search may as well pick n, which unification then often finds by itself.
+- A process that receives m and goes on with n = m + t has that sum wherever it uses n. The map m := n - t is a
+  bijection if m does not occur in t, so the search may as well pick n, which unification then often finds by itself.
 - An attacker who has sent m and hears m + t has t. Its deductions can use that *remainder*, whose summands are fixed.
 """
 
@@ -46,7 +46,7 @@ def _sums(terms: list[Term], theory: Theory) -> Iterator[tuple[Term, Sum, Coeffi
 
 def _remainders(terms: list[Term], received: set[Var], theory: Theory) -> Iterator[tuple[Term, Case]]:
     for term, sum, summands in _sums(terms, theory):
-        sent = [each for each in summands if each in received]
+        sent: list[Term] = [each for each in summands if each in received]
         if sent and sum.kind == "xor" and is_public(sum.operator):
             rest = {each: times for each, times in summands.items() if each not in sent}
             yield term, Case(needs=sent, gives=[theory.total(rest, sum)])

@@ -65,6 +65,7 @@ class Unrolling:
         world: World | None = None,
     ) -> None:
         self.is_compared = world is not None
+        self._is_followed = world is not None and not world.guessed  # a guess is tested on the very same run
         self.replicates = False
         self.watches_inputs = watches_inputs
         self.passive = problem.model.passive
@@ -125,7 +126,7 @@ class Unrolling:
             self._close(place)
             for moved in self.execution.successors(state, place.given):
                 self._walk(self._after(place._replace(state=moved.state)))
-        elif isinstance(node, pi.Input) and self.is_compared:
+        elif isinstance(node, pi.Input) and self._is_followed:
             self._await(node, place)
         else:
             self._branch(node, place)
@@ -159,7 +160,7 @@ class Unrolling:
                 failed = frozenset(variable for variable, value in outcome.state.scope.items() if value is FAILED)
                 groups.setdefault((then, failed), []).append(outcome)
         active = [outcome for outcomes in groups.values() for outcome in outcomes]
-        silent = _silencing(idle, active, place.given) if self.is_compared else []
+        silent = _silencing(idle, active, place.given) if self._is_followed else []
         if len(groups) == 1 and not silent:
             self._pass(node, next(iter(groups.values())), place)
             return

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from elench.engine.kernel.distinction import Indistinct, Test, Worlds, is_visible, passes
+from elench.engine.kernel.following import TooManyWays
 from elench.engine.kernel.machine import Machine
 from elench.engine.kernel.replay import executed
 from elench.engine.kernel.schedule import Action, Rejected, Schedule, Thread, handle
@@ -43,6 +44,8 @@ def distinguishing(
                 found = _tested(problem, claim, candidate, hints, forks)
             except Alike as alike:
                 yield Alike(alike.rival)  # without the traceback, which would keep both worlds alive
+            except TooManyWays:
+                yield TooManyWays()
             except (Rejected, Undecided) as refusal:
                 yield Rejected(str(refusal))
             else:

@@ -5,7 +5,7 @@ import pytest
 
 from elench import api
 from elench.engine.kernel.schedule import Rejected
-from elench.engine.provers.asp import answer, comparison
+from elench.engine.provers.asp import answer, comparison, enumeration
 from elench.engine.provers.asp.export import export
 from elench.engine.source import InputError
 from tests.engine.provers.asp.comparisons import MATCHED, PARTED, new
@@ -45,6 +45,24 @@ def test_a_run_that_the_kernel_cannot_judge_leaves_the_bound_unsearched(monkeypa
     monkeypatch.setattr(comparison, "distinguishing", lambda *given: [Rejected("too many ways")])
     found = findings("asp", problem_of(PRELUDE + MATCHED["a one-time pad"]))[0]
     assert (found.cause, found.details) == ("no-replay", ("too many ways",))
+
+
+def test_the_tests_are_taken_one_at_a_time_once_the_solver_stalls(monkeypatch):
+    listed = enumeration.Enumeration._listed
+
+    def stalling(self, judge, assumed, until):
+        if not assumed:
+            raise enumeration._Stalled
+        return listed(self, judge, assumed, until)
+
+    monkeypatch.setattr(enumeration.Enumeration, "_listed", stalling)
+    texts = PARTED["a guess after a forgery"], MATCHED["a one-time pad"]
+    assert [verdicts("asp", PRELUDE + each, sessions=1) for each in texts] == [["attack"], ["bounded"]]
+
+
+def test_a_run_with_too_many_ways_to_follow_is_judged_again(monkeypatch):
+    monkeypatch.setattr(enumeration.Candidate.__new__, "__defaults__", (1,))
+    assert verdicts("asp", PRELUDE + PARTED["a crafted challenge"]) == ["attack"]
 
 
 def test_a_particular_solution_of_a_sum_would_hide_a_difference(monkeypatch):
