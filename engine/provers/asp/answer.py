@@ -94,6 +94,13 @@ class Answer:
                     self._free_names[at] = own_name(self._names, node.sum.operator.type)
                 yield self._free_names[at], freedom[node]
 
+    def deciding(self) -> set[int]:
+        """The numbers of the steps, and of the nodes whose values give the messages of those that run."""
+        for step in self.encoding.unrolling.steps:
+            for term in (term for visit in step.visits for term in visit.terms or ()) if step in self.held else ():
+                self.ground(term)
+        return {*self.encoding.facts.steps, *(node.number for node in self._messages)}
+
     def plan(self, tested: Step | None = None) -> Plan:
         """The moves of the steps that run. If the `tested` one awaits an input, that gets a message too."""
         moves: list[Move] = []

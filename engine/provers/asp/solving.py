@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Generator, Hashable
 from contextlib import closing
+from operator import countOf
 
 import clingo
 
@@ -19,6 +20,9 @@ from elench.engine.terms.normal_forms import Undecided
 OPTIONS = ["--heuristic=Domain", "--models=0", "--opt-mode=ignore", "--project=show", "--warn=none"]
 CANDIDATES = 40  # different runs that the kernel may reject before a query is left for a deeper bound
 ANSWERS = 1000  # for those, since many answers may come to one run
+REPEATS = 20  # of one run, after which the solver must find another
+_DECIDING = ("holds", 1), ("value", 2), ("link", 2), ("coefficient", 3)
+_Found = tuple[list[Atom], clingo.Model]
 
 
 class OutOfTime(Exception):
@@ -45,12 +49,14 @@ class Grounding:
         rejected, until = self.rejected.setdefault(query, {}), time.monotonic() + seconds
         most = ANSWERS if self.encoding.queries == (query,) else CANDIDATES  # it will get a program of its own
         with closing(self._answers(query, seconds, "ignore")) as answers:
-            for atoms in answers:
+            for atoms, model in answers:
                 if (answer := frozenset((name, tuple(args)) for name, args in atoms)) in rejected:
                     continue
                 if attack := self._realised(query, atoms):
                     return attack
-                rejected[answer] = self._outline(atoms)
+                rejected[answer] = outline = self._outline(atoms)
+                if outline and countOf(rejected.values(), outline) >= REPEATS:
+                    self._exclude(atoms, model)
                 if len(rejected) >= most or len(set(rejected.values())) >= CANDIDATES:
                     break
                 if time.monotonic() > until:
@@ -61,7 +67,7 @@ class Grounding:
         """The shortest attack that can be found in the time."""
         try:
             with closing(self._answers(query, seconds, f"opt,{_cost(attack) - 1}")) as answers:
-                for atoms in answers:
+                for atoms, _ in answers:
                     other = self._realised(query, atoms)
                     if other and _cost(other) < _cost(attack):
                         attack = other
@@ -82,7 +88,14 @@ class Grounding:
         except (Rejected, Undecided):
             return None
 
-    def _answers(self, query: int, seconds: float, optimisation: str) -> Generator[list[Atom], None, None]:
+    def _exclude(self, atoms: list[Atom], model: clingo.Model) -> None:
+        """Until the solver is next started, have no more answers with these steps and values."""
+        deciding = Answer(self.encoding, atoms).deciding()
+        shown = (each for signature in _DECIDING for each in self.control.symbolic_atoms.by_signature(*signature))
+        literals = [each.literal for each in shown if each.symbol.arguments[0].number in deciding and each.literal]
+        model.context.add_nogood([each if model.is_true(each) else -each for each in literals])
+
+    def _answers(self, query: int, seconds: float, optimisation: str) -> Generator[_Found, None, None]:
         until = time.monotonic() + seconds
         self.control.configuration.solve.opt_mode = optimisation  # type: ignore[union-attr]
         attacked = clingo.Function("attacked", [clingo.Number(query + 1)])
@@ -96,7 +109,8 @@ class Grounding:
                     raise OutOfTime
                 if (model := handle.model()) is None:
                     return
-                yield [(each.name, [arg.number for arg in each.arguments]) for each in model.symbols(shown=True)]
+                shown = model.symbols(shown=True)
+                yield [(each.name, [arg.number for arg in each.arguments]) for each in shown], model
 
 
 def _cost(attack: Attack) -> int:
