@@ -8,6 +8,7 @@ to both. Only parts of the subject are then tried, and `guessed` records that a 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import TypeAlias
 
 from elench.engine.terms.normal_forms import Coefficients, NormalForms, Sum
@@ -54,7 +55,7 @@ class Matcher:
             else:
                 return
         if sums:
-            first, *others = sorted(sums, key=lambda each: len(set(variables(each[:1])) - values.keys()))
+            first, *others = sorted(sums, key=lambda each: len(_variables(each[0]).difference(values)))
             yield from self._sum(*first, tuple(others), values)
         else:
             yield values
@@ -79,7 +80,7 @@ class Matcher:
         summands = theory.coefficients(pattern, sum)
         rest, unknown = theory.coefficients(term, sum), {}
         for summand, count in summands.items():
-            if all(variable in values for variable in variables([summand])):
+            if values.keys() >= _variables(summand):
                 theory.coefficients(theory.instance(summand, values), sum, -count, rest)
             elif count % 2 if sum.kind == "xor" else count:
                 unknown[summand] = 1 if sum.kind == "xor" else count
@@ -99,7 +100,7 @@ class Matcher:
             for extended in self._solve(((summand, candidate),), (), values):
                 if len(unknown) == 1:
                     yield from self._solve((), others, extended)
-                elif all(variable in extended for variable in variables([summand])):
+                elif extended.keys() >= _variables(summand):
                     yield from self._solve((), ((pattern, term), *others), extended)
 
     def _exhaustive(self, summands: Coefficients, unknown: Coefficients, rest: Coefficients, sum: Sum) -> bool:
@@ -140,6 +141,11 @@ class Matcher:
         if any(total % count for total in vector.values()):
             return None
         return self.theory.from_vector({basis: total // count for basis, total in vector.items()}, sum)
+
+
+@lru_cache(1 << 16)
+def _variables(pattern: Term) -> frozenset[Var]:
+    return frozenset(variables([pattern]))
 
 
 def _parts(items: list[tuple[Term, int]]) -> Iterator[Coefficients]:
