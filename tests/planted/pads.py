@@ -11,7 +11,7 @@ from elench.engine.kernel.replay import replay
 from elench.engine.kernel.schedule import Action, Rejected, own_name
 from elench.engine.language.model import process as pi
 from elench.engine.language.model.sides import projected, sides_of
-from elench.engine.provers.planning.distinguishing import distinguishing
+from elench.engine.provers.planning.distinguishing import _tested
 from elench.engine.provers.planning.walks import Walker
 from elench.engine.terms.term import projection, tuple_symbol
 from tests.planted.confirm import Planted
@@ -19,6 +19,7 @@ from tests.planted.generator import Discarded
 from tests.running import problem_of
 
 KINDS = "link", "vote", "plaintext", "shape", "equal", "branch", "guess", "random", "listed", "unlisted"
+_FORKS = 2000  # of the other world, in confirming a run
 _PRELUDE = """free c: channel. free a, b: bitstring. free g1, g2, g3: bitstring [private].
 fun h(bitstring): bitstring. fun senc(bitstring, bitstring): bitstring. table kept(bitstring, bitstring).
 reduc forall m: bitstring, k: bitstring; sdec(senc(m, k), k) = m."""
@@ -237,7 +238,7 @@ class Draw:
         return "\n".join([*header, main, ""])
 
     def attack(self, problem):
-        """Two sessions of one identity, with the planted inputs and the tests that then part the worlds, or None."""
+        """Some sessions of one identity, with the planted inputs, and the tests that then part the worlds."""
         claim, symbols = problem.model.queries[0].claim, {each.name: each for each in problem.model.symbols}
         sides, values = sides_of(problem.model, claim), (symbols["a"](), symbols["b"]())
         walker = Walker(problem, projected(sides.processes[0], 0, {each.variable: values[0] for each in sides.secrets}))
@@ -255,14 +256,14 @@ class Draw:
 
         for phase in range(self.phase + 1):
             walker.replaying([Action("phase", number=phase)] * bool(phase))
-            for thread in (1, 1), (1, 2):
+            for thread in [(1, 1), (1, 2)][: 2 if self.kind in ("link", "plaintext") else 1]:
                 walker.drain(thread)
                 while isinstance((state := walker.machine.state(thread)).node, pi.Input) and state.phase == phase:
                     message = recipe(lines[state.node.position.line].recipe, thread)
                     walker.perform(Action("receive", thread, (symbols["c"](), message)))
                     walker.drain(thread)
         run = Action("side", values=values * len(sides.secrets)), *walker.actions
-        return next((each for each in distinguishing(problem, claim, run) if not isinstance(each, Rejected)), None)
+        return _tested(problem, claim, run, (), _FORKS)
 
 
 def planted(seed):
@@ -272,8 +273,6 @@ def planted(seed):
         schedule = draw.attack(problem)
     except Rejected as refusal:
         raise Discarded(str(refusal)) from None
-    if schedule is None:
-        raise Discarded("no test parts the two worlds")
     replay(problem, problem.model.queries[0], schedule)
     return Planted(draw.text(), problem, (0,), schedule, None)
 
