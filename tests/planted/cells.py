@@ -78,17 +78,16 @@ class Stateful:
     def __init__(self, rng, wanted=()):
         self.rng, self.declarations, self.count = rng, [], 0
         asked = [each for each in FLAWS if each in wanted]
-        self.flaw = rng.choice(
-            asked or [*[None] * 12, *CUSTODY, *LOCKS, *VALUES, "disorderly", "disorderly", "disorderly"]
-        )
+        self.flaw = rng.choice(asked or [*[None] * 12, *CUSTODY, *LOCKS, *VALUES * 2, *["disorderly"] * 8])
         is_named = self.flaw in ("registered twice", "one identity twice", "writes elsewhere", "in a rule")
         kinds = ["constant"] if is_named else ["free"] if self.flaw in ("in an equation", "public") else CHANNELS
         self.kind = rng.choice([*kinds])
         self.channel, self.prefix = CHANNELS[self.kind]
         self.is_lock = self.flaw in LOCKS or (self.flaw not in VALUES and rng.random() < 0.2)
-        names = rng.choices([*FIELDS], [5, 1, 3, 2, 1], k=rng.choice((1, 1, 2)) + (self.flaw == "another shape"))[:2]
+        names = rng.choices([*FIELDS], [6, 1, 3, 2, 1], k=rng.choice((1, 1, 2)) + (self.flaw == "another shape"))[:2]
         self.fields = [FIELDS[each] for each in (["counter", *names[1:]] if self.flaw == "no number" else names)]
         self.is_typed = self.flaw != "no number" and rng.random() < 0.2
+        self.record = rng.choice(("({}, {})", "({}, {})", "({}, ({}, ()))"))
         self.read = self.value([f"v{at}" for at in range(len(self.fields))])
         self.pattern = self.value([f"v{at}: {each.type}" for at, each in enumerate(self.fields)])
         self.process = self._process()
@@ -100,9 +99,8 @@ class Stateful:
         header += [f"equation forall x: {B}; same(x) = x."] * ("same(" in self.process + "".join(self.declarations))
         return "\n".join([*header, *self.declarations, *queries, "process", self.process, ""])
 
-    @staticmethod
-    def value(fields):
-        return fields[0] if len(fields) == 1 else f"({', '.join(fields)})"
+    def value(self, fields):
+        return fields[0] if len(fields) == 1 else self.record.format(*fields)
 
     def _process(self):
         rng, flaw, cell = self.rng, self.flaw, self.channel
@@ -110,13 +108,13 @@ class Stateful:
         first = self.value(["junk", *initial[1:]] if flaw == "no number" else initial)
         start = f"new junk: {B}; " * (flaw == "no number") + f"out({cell}, {first})"
         threads = [f"!{start}" if flaw == "replicated initial value" else start]
-        threads += [self._role(is_flawed=not at) for at in range(rng.randint(1, 2))]
+        threads += [self._role(is_flawed=not at) for at in range(2 if flaw in VALUES else rng.randint(1, 2))]
         threads += [f"!in({cell}, z: {self.fields[0].type if len(self.fields) == 1 else B}); out({cell}, z)"] * (
             rng.random() < 0.25
         )
         extra = {
             "two initial values": start,
-            "registered twice": f"!in(c, who: {B}); out(store(who), {first})",
+            "registered twice": f"{rng.choice(('!', ''))}in(c, who: {B}); out(store(who), {first})",
             "one identity twice": f"out(store({rng.choice(('same(a)', 'xor(xor(a, b), b)', 'a'))}), {first})",
             "blind write": f"in(c, go: {B}); {start}",
             "leaked": f"out(c, {cell})",
@@ -181,6 +179,7 @@ class Stateful:
         culprit = rng.randrange(len(self.fields))
         for at, field in enumerate(self.fields):
             test, value = rng.choice(field.disorderly if flaw == "disorderly" and at == culprit else field.orderly)
+            test, value = ("true", "V + 1") if self.flaw == "no number" and not at else (test, value)
             otherwise = rng.choice(field.disorderly)[1] if flaw == "disorderly else" and at == culprit else "V"
             for found, each in (tests, test), (written, value), (kept, otherwise):
                 found.append(each.replace("V", f"v{at}").replace("N", "n").replace("X", "x"))

@@ -16,7 +16,7 @@ from dataclasses import fields
 from functools import cache
 from typing import NamedTuple, TypeAlias
 
-from elench.engine.kernel.proofs.facts import CLAIMED, HAPPENED, HELD, SOMEWHERE, arguments, as_fact, require
+from elench.engine.kernel.proofs.facts import CLAIMED, HAPPENED, HELD, SOMEWHERE, arguments, as_fact, match, require
 from elench.engine.language.model import process as pi
 from elench.engine.language.model.sides import parts_of
 from elench.engine.language.problem import Problem
@@ -33,6 +33,7 @@ from elench.engine.terms.term import (
     plus,
     substitute,
     subterms,
+    variables,
 )
 from elench.engine.terms.unify import resolved
 
@@ -48,11 +49,24 @@ class Order(NamedTuple):
 
 
 class Cell(NamedTuple):
-    """The channels with this symbol. Their values are built with `shape`, or else are one field."""
+    """The channels with this symbol. Their values have the `shape`, in which each `UNKNOWN` is a field."""
 
     symbol: Symbol
-    shape: Symbol | None = None
+    shape: App = UNKNOWN
     orders: tuple[Order, ...] = ()
+
+    def general(self) -> tuple[Term, list[Var]]:
+        """The most general value, and its fields."""
+
+        def opened(part: Term) -> Term:
+            return Var("field") if part is UNKNOWN else as_fact(part).head.of(tuple(map(opened, arguments(part))))
+
+        return (value := opened(self.shape)), variables([value])
+
+    def fields_of(self, value: Term) -> list[Term] | None:
+        """None unless the term has the shape."""
+        (pattern, own), found = self.general(), dict[Term, Term]()
+        return [found[each] for each in own] if match(pattern, value, found) else None
 
 
 class Debt(NamedTuple):

@@ -100,7 +100,13 @@ class Reader:
 
     def _cell(self, row: Json) -> Cell:
         orders = tuple(Order(each["kind"], int(each["field"]), self.symbol(each["constant"])) for each in row["orders"])
-        return Cell(self.symbol(row["channel"]), self.symbol(row["shape"]) if row["shape"] else None, orders)
+        return Cell(self.symbol(row["channel"]), self._shape(row["shape"]), orders)
+
+    def _shape(self, row: list[Any] | None) -> App:
+        """A constructor and then its arguments, or null for a field."""
+        head, args = (self.symbol(row[0]), tuple(map(self._shape, row[1:]))) if row else (facts.SOMEWHERE.head, ())
+        require(head.arity == len(args), "a cell's shape is malformed")
+        return head.of(args)
 
 
 def _type(stored: object) -> str | None:

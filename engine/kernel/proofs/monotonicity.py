@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from elench.engine.kernel.proofs.cells import Cell, Custody, Order
+from elench.engine.kernel.proofs.cells import UNKNOWN, Cell, Custody, Order
 from elench.engine.kernel.proofs.facts import (
     CLAIMED,
     HELD,
@@ -15,6 +15,7 @@ from elench.engine.kernel.proofs.facts import (
     SEEN,
     Instantiation,
     arguments,
+    as_fact,
     bundled,
     constraint_of,
     require,
@@ -22,7 +23,7 @@ from elench.engine.kernel.proofs.facts import (
 from elench.engine.kernel.proofs.relations import Relations
 from elench.engine.kernel.proofs.translation import Rule
 from elench.engine.language.model.query import AllOf, AnyOf, Comparison, Correspondence, Fact
-from elench.engine.terms.term import EQUAL, ZERO, App, Kind, Symbol, Term, Var, plus
+from elench.engine.terms.term import EQUAL, ZERO, App, Kind, Symbol, Term, Var, plus, subterms
 from elench.engine.terms.unify import resolved
 
 COUNTING = "grows", "shrinks"
@@ -42,12 +43,6 @@ def _options(order: Order, old: Term, new: Term) -> list[Comparison]:
     }[order.kind]
 
 
-def _value(cell: Cell) -> tuple[Term, tuple[Term, ...]]:
-    """The most general value, and its fields."""
-    fields = tuple(Var("field") for _ in range(cell.shape.arity if cell.shape else 1))
-    return cell.shape.of(fields) if cell.shape else fields[0], fields
-
-
 def _precedes(order: Order, read: Term, sent: Term, later: Term) -> AnyOf:
     """What an order says of a field: as one thread read it and sent it back, and as a later one read it."""
     if order.kind == "wrapped":
@@ -59,7 +54,7 @@ def lemmas_of(cells: tuple[Cell, ...]) -> Iterator[Correspondence]:
     """For each cell, what holds of two reads and of two claims."""
     for at, cell in enumerate(cells):
         number, channel, places, key = plus(ZERO(), at), Var("cell"), (Var("one"), Var("other")), Var("key")
-        got, gave = zip(*[(_value(cell), _value(cell)) for _ in places], strict=True)
+        got, gave = zip(*[(cell.general(), cell.general()) for _ in places], strict=True)
         cases = [AllOf((Comparison("=", *places), Comparison("=", got[0][0], got[1][0])))]
         for first, second in (0, 1), (1, 0):
             columns = [*zip(got[first][1], gave[first][1], got[second][1], strict=True)]
@@ -76,20 +71,20 @@ def is_monotone(cell: Cell, custody: Custody, rule: Rule, relations: Relations) 
     channel = resolved(fact.args[0], given.bindings) if RELATIONS.get(fact.head, "?")[0] == "mess" else fact
     if not (cell.orders and isinstance(channel, App) and channel.head is cell.symbol):
         return True
-    require(not cell.shape or (cell.shape.data and cell.shape not in interpreted), "a cell's value has no fields")
+    heads = [as_fact(each).head for each in subterms([cell.shape]) if each is not UNKNOWN]
+    require(all(each.data and each not in interpreted for each in heads), "a cell's value has no fields")
     for each in (order.constant for order in cell.orders):
         is_constant = each.kind in (Kind.NAME, Kind.CONSTRUCTOR) and not (each.arity or each.hidden)
         require(is_constant, "an order has no constant")
     old = new = fact.args[1]
     if held := custody.last_read(rule.premises, channel, given.bindings):
-        old, fields = _value(cell)
+        old, fields = cell.general()
         numbers = [Comparison("is_nat", fields[order.field], ZERO()) for order in cell.orders if order.kind in COUNTING]
         given = given.assuming(EQUAL(old, held.args[3]), *map(constraint_of, numbers))
     for _, both, known in relations.clauses(Rule((), SEEN(bundled([old, new])), given)):
-        values = arguments(both.args[0])
-        if cell.shape and not all(isinstance(each, App) and each.head is cell.shape for each in values):
+        before, after = map(cell.fields_of, arguments(both.args[0]))
+        if before is None or after is None:
             return False
-        before, after = [arguments(each) if cell.shape else (each,) for each in values]
         for order in cell.orders:
             pair = before[order.field], after[order.field]
             is_inside = order.kind == "wrapped" and _is_inside(*pair, interpreted)

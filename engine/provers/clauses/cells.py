@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from elench.engine.kernel.proofs.answers import NOTHING
-from elench.engine.kernel.proofs.cells import Cell, Custody, Order
+from elench.engine.kernel.proofs.cells import UNKNOWN, Cell, Custody, Order
 from elench.engine.kernel.proofs.facts import RELATIONS, arguments
 from elench.engine.kernel.proofs.monotonicity import COUNTING, is_monotone
 from elench.engine.kernel.proofs.relations import Relations
@@ -15,7 +15,7 @@ from elench.engine.kernel.schedule import Rejected
 from elench.engine.language.model import process as pi
 from elench.engine.language.problem import Problem
 from elench.engine.provers.clauses.clause import Found
-from elench.engine.terms.term import CHANNEL, SUCCESSOR, App, Symbol, Term, number_of
+from elench.engine.terms.term import CHANNEL, SUCCESSOR, App, Term, number_of
 from elench.engine.terms.unify import resolved
 
 
@@ -26,18 +26,17 @@ def guarded(problem: Problem) -> list[Custody]:
     for symbol in dict.fromkeys(each for each in symbols if each.private and each.type == CHANNEL):
         with suppress(Rejected):
             # With any order at all, the rules record what was read.
-            custody = Custody(problem, Cell(symbol, None, (Order("fixed"),)), 0)
+            custody = Custody(problem, Cell(symbol, orders=(Order("fixed"),)), 0)
             reads = (node for node in nodes if isinstance(node, pi.Input) and custody.is_cell(node.channel))
             # A channel whose reader never sends on it again carries a message, and no state.
             found += [custody] * any(custody.debts(node.then).keys() - custody.debts(node).keys() for node in reads)
     return found
 
 
-def discovered(problem: Problem, custodies: list[Custody]) -> Iterator[Found | None]:
+def discovered(problem: Problem) -> Iterator[Found | None]:
     """The cells whose values change by an order, or that lock a table. It yields None to share out the time."""
-    relations = Relations(problem, NOTHING)
-    for custody in custodies:
-        writes: list[Rule] = []
+    for custody in guarded(problem):
+        relations, writes = Relations(problem, NOTHING), list[Rule]()
         for rule in Translation(relations.equations, problem.model.process, Setting(), [custody]).rules():
             channel = _sent(rule)[0] if RELATIONS.get(rule.conclusion.head, ("", 0))[0] == "mess" else None
             writes += [rule] * (isinstance(channel, App) and channel.head is custody.symbol)
@@ -60,37 +59,41 @@ class _Guessing:
         ]
 
     def found(self) -> Found:
-        """The orders of the fields if the values are records, and else those of the whole."""
-        heads = {each.head for each in self.initial if isinstance(each, App) and each.args and each.head.data}
-        for shape in (*(heads - {SUCCESSOR} - self.relations.problem.theory.interpreted), None):
-            orders = tuple(
-                order for field in range(shape.arity if shape else 1) for order in self._orders(shape, field)
-            )
+        """The orders of the smallest fields that have any: those of records within records, and at last the whole."""
+        shapes = [self._shape(each, depth) for each in self.initial for depth in range(each.depth, -1, -1)]
+        for cell in (Cell(self.custody.symbol, shape) for shape in dict.fromkeys(shapes)):
+            orders = tuple(order for field in range(len(cell.general()[1])) for order in self._orders(cell, field))
             if any(order.kind != "fixed" for order in orders):
-                counters = tuple((order.field, self._least(shape, order)) for order in orders if order.kind in COUNTING)
-                return Found(Cell(self.custody.symbol, shape, orders), counters)
+                counters = tuple((order.field, self._least(cell, order)) for order in orders if order.kind in COUNTING)
+                return Found(cell._replace(orders=orders), counters)
         return Found(Cell(self.custody.symbol))
 
-    def _holds(self, shape: Symbol | None, order: Order) -> bool:
-        cell = Cell(self.custody.symbol, shape, (order,))
-        return all(is_monotone(cell, self.custody, rule, self.relations) for rule in self.writes)
+    def _shape(self, value: Term, depth: int) -> App:
+        if not (depth and isinstance(value, App) and value.args and value.head.data) or value.head is SUCCESSOR:
+            return UNKNOWN
+        is_free = value.head not in self.relations.problem.theory.interpreted
+        return value.head(*(self._shape(each, depth - 1) for each in value.args)) if is_free else UNKNOWN
 
-    def _orders(self, shape: Symbol | None, field: int) -> list[Order]:
+    def _holds(self, cell: Cell, order: Order) -> bool:
+        ordered = cell._replace(orders=(order,))
+        return all(is_monotone(ordered, self.custody, rule, self.relations) for rule in self.writes)
+
+    def _orders(self, cell: Cell, field: int) -> list[Order]:
         """The strongest order of a field, or else all the weak ones about its constants."""
-        values = _column([_sent(rule)[1] for rule in self.writes], shape, field)
+        values = _column([_sent(rule)[1] for rule in self.writes], cell, field)
         constants = [*dict.fromkeys(each.head for each in values if isinstance(each, App) and not each.args)]
         constants = [each for each in constants if not each.hidden]
         strong = [Order(kind, field) for kind in ("fixed", *COUNTING, "wrapped")]
         for order in (*strong, *(Order("set once", field, each) for each in constants)):
-            if self._holds(shape, order):
+            if self._holds(cell, order):
                 return [order]
         weak = (Order(kind, field, each) for each in constants for kind in ("leaves", "stays"))
-        return [order for order in weak if self._holds(shape, order)]
+        return [order for order in weak if self._holds(cell, order)]
 
-    def _least(self, shape: Symbol | None, order: Order) -> int:
-        starts = [number_of(each) or 0 for each in _column(self.initial, shape, order.field)]
+    def _least(self, cell: Cell, order: Order) -> int:
+        starts = [number_of(each) or 0 for each in _column(self.initial, cell, order.field)]
         return min(starts, default=0) if order.kind == "grows" else 0
 
 
-def _column(values: list[Term], shape: Symbol | None, field: int) -> list[Term]:
-    return [each.args[field] for each in values if isinstance(each, App) and each.head is shape] if shape else values
+def _column(values: list[Term], cell: Cell, field: int) -> list[Term]:
+    return [fields[field] for fields in map(cell.fields_of, values) if fields]

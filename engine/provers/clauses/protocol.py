@@ -13,7 +13,6 @@ from elench.engine.kernel.proofs.facts import (
     RAISED,
     RECEIVED,
     SOMEWHERE,
-    arguments,
     as_fact,
     bundled,
     occurrence_symbol,
@@ -28,7 +27,7 @@ from elench.engine.provers.symbolic.abilities import is_buildable
 from elench.engine.provers.symbolic.constraints import Constraints, Differ
 from elench.engine.provers.symbolic.evaluate import SymbolicEvaluator
 from elench.engine.provers.symbolic.execution import Execution, State, Transition, listed_arguments
-from elench.engine.terms.term import NAT, ZERO, App, Symbol, Term, Var, plus
+from elench.engine.terms.term import NAT, ZERO, App, Symbol, Term, Var, plus, substitute
 from elench.engine.terms.unify import resolved
 
 
@@ -137,12 +136,13 @@ class Translation:
         for custody, (cell, counters) in zip(self.custodies, self.abstraction.cells, strict=True):
             if custody.is_cell(node.channel):
                 channel, value = (resolved(each, path.given.bindings) for each in sent.args)
-                is_record = isinstance(value, App) and value.head is cell.shape
-                fields, bounds = [*arguments(value)] if is_record else [value], list[Comparison]()
-                for at, least in counters if is_record or not cell.shape else ():
-                    fields[at] = Var("count", NAT)
-                    bounds.append(Comparison("<=", plus(ZERO(), least), fields[at]))
-                value = cell.shape(*fields) if cell.shape and is_record else fields[0]
+                bounds: list[Comparison] = []
+                if counters and (fields := cell.fields_of(value)):
+                    for at, least in counters:
+                        fields[at] = Var("count", NAT)
+                        bounds.append(Comparison("<=", plus(ZERO(), least), fields[at]))
+                    pattern, own = cell.general()
+                    value = substitute(pattern, dict(zip(own, fields, strict=True)))
                 clause = self.clause(node, path._replace(premises=_stateless(path.premises)), sent.head(channel, value))
                 return clause._replace(arithmetic=(*clause.arithmetic, *bounds))
         return self.clause(node, path, sent)

@@ -77,8 +77,10 @@ class Certifier:
         custodies = self.check.custodies
         for at, custody in enumerate(custodies):
             reads = len(self.check.lemmas.proved) - 2 * (len(custodies) - at)
-            yield from [cell_in_words(custody.cell)] * (reads in applied)
-            yield from [lock_in_words(custody)] * (reads + 1 in applied)
+            if reads in applied:
+                yield cell_in_words(custody.cell)
+            if reads + 1 in applied:
+                yield lock_in_words(custody)
 
     def _is_needed(self, part: str, query: int) -> bool:
         """Whether the part of that name belongs in the query's certificate."""

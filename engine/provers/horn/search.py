@@ -17,7 +17,7 @@ from itertools import chain, groupby, islice
 from elench.engine.kernel.schedule import Rejected
 from elench.engine.language.model.query import Correspondence, Paired
 from elench.engine.language.model.sides import TwoSided
-from elench.engine.provers.clauses.cells import discovered, guarded
+from elench.engine.provers.clauses.cells import discovered
 from elench.engine.provers.clauses.clause import Found
 from elench.engine.provers.clauses.runs import plan_of
 from elench.engine.provers.horn.agenda import HEAD_START, Agenda, Steps, collected
@@ -66,8 +66,7 @@ class _Proving:
         self.job, self.problem, self.queries = agenda.job, agenda.job.problem, agenda.queries
         self.taken: set[tuple[object, ...]] = set()  # a query that has a saturation, and the rest of its approach
         self.lemmas: dict[int, Proof] = {}
-        self.custodies = guarded(self.problem)
-        self.cells: tuple[Found, ...] | None = None if self.custodies else ()
+        self.cells: tuple[Found, ...] | None = None  # until an attempt asks for them
         self.retries: dict[tuple[Approach, int], list[int]] = {}  # the queries of those that have yet to begin
 
     def start(self) -> None:
@@ -96,8 +95,7 @@ class _Proving:
         self._schedule(Approach(plain, lemmas), delay)
         if lemma_events(self.problem, Approach(plain, lemmas)):
             self._schedule(Approach(plain, lemmas, forgetful=True), delay + HEAD_START / 4)
-        if self.custodies:
-            self.agenda.spawn(self._with_cells(Approach(plain, lemmas)), plain, delay + STATELESS)
+        self.agenda.spawn(self._with_cells(Approach(plain, lemmas)), plain, delay + STATELESS)
         alike: dict[object, list[int]] = {}
         for at in plain:
             abstraction = abstraction_for(self.problem, Approach((at,), lemmas))
@@ -112,7 +110,7 @@ class _Proving:
         """The approach with the model's cells, if it has any: the cheapest way first."""
         if self.cells is None:
             found = []
-            for each in discovered(self.problem, self.custodies):
+            for each in discovered(self.problem):
                 found += [each] if each else []
                 yield None
             self.cells = tuple(found)
@@ -159,7 +157,7 @@ class _Proving:
     def _inductions(self, approach: Approach) -> Steps:
         """Attempts with and without the cells take turns, since either may never stop."""
         lines = [[approach, approach._replace(precise=True)], (yield from self._stateful(approach))]
-        spent = {chain.from_iterable(map(self._induct, each)): 0.0 for each in lines if each}
+        spent = {chain.from_iterable(map(self._induct, each)): at * STATELESS for at, each in enumerate(lines) if each}
         while spent and not self.agenda.settled.issuperset(approach.queries):
             steps, started = min(spent, key=spent.__getitem__), time.monotonic()
             findings = [*islice(steps, 1)]

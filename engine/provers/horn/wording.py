@@ -120,11 +120,11 @@ def _channel(symbol: Symbol) -> str:
 
 
 def cell_in_words(cell: Cell) -> str:
-    orders = (
-        f"{f'its field {field + 1}' if cell.shape else 'it'} {_ORDERS[kind].format(constant.name)}"
+    *others, last = (
+        f"{f'its field {field + 1}' if cell.shape.args else 'it'} {_ORDERS[kind].format(constant.name)}"
         for kind, field, constant in cell.orders
     )
-    return f"It uses that {_channel(cell.symbol)} holds one value at a time, and {' and '.join(orders)}."
+    return ", ".join([f"It uses that {_channel(cell.symbol)} holds one value at a time", *others, f"and {last}."])
 
 
 def lock_in_words(custody: Custody) -> str:

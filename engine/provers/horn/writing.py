@@ -8,7 +8,7 @@ from base64 import b64encode
 from collections.abc import Sequence
 
 from elench.engine.fields import Json
-from elench.engine.kernel.proofs.cells import Cell
+from elench.engine.kernel.proofs.cells import UNKNOWN, Cell
 from elench.engine.kernel.proofs.certificate import OWN, Reader
 from elench.engine.kernel.proofs.facts import (
     ANY,
@@ -17,6 +17,8 @@ from elench.engine.kernel.proofs.facts import (
     OCCURRENCE,
     RELATIONS,
     Clause,
+    arguments,
+    as_fact,
     bundle,
     occurrence_symbol,
 )
@@ -70,8 +72,10 @@ class Writer:
         orders = [
             {"kind": kind, "field": at, "constant": self._described(constant)} for kind, at, constant in cell.orders
         ]
-        shape = self._described(cell.shape) if cell.shape else None
-        return {"channel": self._described(cell.symbol), "shape": shape, "orders": orders}
+        return {"channel": self._described(cell.symbol), "shape": self._shape(cell.shape), "orders": orders}
+
+    def _shape(self, part: Term) -> list[object] | None:
+        return None if part is UNKNOWN else [self._described(as_fact(part).head), *map(self._shape, arguments(part))]
 
     def packed(self, claims: Sequence[Clause], steps: Sequence[Step]) -> str:
         symbols: dict[Symbol, int] = {}

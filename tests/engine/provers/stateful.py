@@ -64,6 +64,11 @@ SECURE = {
         *("out(cell, 0)", "out(cell, (k, 0))", "m: nat)", f"(key: {B}, m: nat))", "t = mac(n, k)", "t = mac(n, key)"),
         *("out(cell, n)", "out(cell, (key, n))", "out(cell, m)", "out(cell, (key, m))"),
     ),
+    "a record within a record": changed(
+        COUNTER,
+        *("out(cell, 0)", "out(cell, (0, (k, 0)))", "m: nat)", "(i: nat, (=k, m: nat)))"),
+        *("out(cell, n)", "out(cell, (i + 1, (k, n)))", "out(cell, m)", "out(cell, (i, (k, m)))"),
+    ),
     "a record that is opened later": changed(
         COUNTER,
         *("out(cell, 0)", "out(cell, (a, 0))", "m: nat);", f"whole: {B}); let (x: {B}, m: nat) = whole in"),

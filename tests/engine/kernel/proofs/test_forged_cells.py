@@ -109,8 +109,8 @@ USED, UNUSED = ({"name": name, "tag": ""} for name in ("used", "unused"))
     [
         *((COUNTER, {"kind": kind}, "may break the order") for kind in ("fixed", "shrinks", "wrapped")),
         (COUNTER, {"kind": "set once", "constant": {"built_in": "0"}}, "may break the order"),
-        (COUNTER, {"shape": {"tuple": 2}}, "may break the order"),
-        (COUNTER, {"shape": {"name": "h", "tag": ""}}, "has no fields"),
+        (COUNTER, {"shape": [{"tuple": 2}, None, None]}, "may break the order"),
+        (COUNTER, {"shape": [{"name": "h", "tag": ""}, None]}, "has no fields"),
         (SECURE["a record"], {"field": 0}, "may break the order"),
         (FLAG, {"constant": USED}, "may break the order"),
         (FLAG, {"kind": "leaves", "constant": USED}, "may break the order"),
@@ -126,7 +126,9 @@ def test_an_order_that_the_cell_does_not_keep_is_refused(text, fields, flaw):
         rules(problem, Reader(problem, 0).setting(forged["setting"]))
 
 
-@pytest.mark.parametrize("fields", [{"kind": "doubles"}, {"field": 1}, {"orders": None}])
+@pytest.mark.parametrize(
+    "fields", [{"kind": "doubles"}, {"field": 1}, {"orders": None}, {"shape": [{"tuple": 2}, None]}]
+)
 def test_a_malformed_order_is_refused(fields):
     with pytest.raises(Rejected, match="malformed"):
         check(problem_of(PRELUDE + COUNTER), 0, with_cell(COUNTER, **fields))
