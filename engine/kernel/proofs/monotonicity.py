@@ -65,12 +65,12 @@ def lemmas_of(cells: tuple[Cell, ...]) -> Iterator[Correspondence]:
         yield Correspondence(tuple(Fact("event", (each,)) for each in claims), (), Comparison("=", *places))
 
 
-def is_monotone(cell: Cell, custody: Custody, rule: Rule, relations: Relations) -> bool:
-    """Whether a rule that sends on the cell keeps its shape and its orders, given that the value read has."""
+def monotone(cell: Cell, custody: Custody, rule: Rule, relations: Relations) -> Rule:
+    """The rule, which assumes that what it read has the cell's shape and numbers. What it sends must be in order."""
     fact, given, interpreted = rule.conclusion, rule.given, relations.problem.theory.interpreted
     channel = resolved(fact.args[0], given.bindings) if RELATIONS.get(fact.head, "?")[0] == "mess" else fact
     if not (cell.orders and isinstance(channel, App) and channel.head is cell.symbol):
-        return True
+        return rule
     heads = [as_fact(each).head for each in subterms([cell.shape]) if each is not UNKNOWN]
     require(all(each.data and each not in interpreted for each in heads), "a cell's value has no fields")
     for each in (order.constant for order in cell.orders):
@@ -83,14 +83,14 @@ def is_monotone(cell: Cell, custody: Custody, rule: Rule, relations: Relations) 
         given = given.assuming(EQUAL(old, held.args[3]), *map(constraint_of, numbers))
     for _, both, known in relations.clauses(Rule((), SEEN(bundled([old, new])), given)):
         before, after = map(cell.fields_of, arguments(both.args[0]))
-        if before is None or after is None:
-            return False
+        require(before and after, f"line {rule.line} may break the shape of a cell")
+        assert before and after
         for order in cell.orders:
             pair = before[order.field], after[order.field]
-            is_inside = order.kind == "wrapped" and _is_inside(*pair, interpreted)
-            if not (is_inside or _is_implied(known, [*map(constraint_of, _options(order, *pair))], relations)):
-                return False
-    return True
+            is_kept = order.kind == "wrapped" and _is_inside(*pair, interpreted)
+            is_kept = is_kept or _is_implied(known, [*map(constraint_of, _options(order, *pair))], relations)
+            require(is_kept, f"line {rule.line} may break the order of a cell")
+    return rule._replace(given=given)
 
 
 def _is_inside(part: Term, whole: Term, interpreted: set[Symbol]) -> bool:

@@ -19,7 +19,7 @@ from elench.engine.kernel.proofs.invariant import Invariant
 from elench.engine.kernel.proofs.lemmas import Applying, Lemmas
 from elench.engine.kernel.proofs.lockstep import Lockstep
 from elench.engine.kernel.proofs.match import breaches
-from elench.engine.kernel.proofs.monotonicity import is_monotone, lemmas_of
+from elench.engine.kernel.proofs.monotonicity import lemmas_of, monotone
 from elench.engine.kernel.proofs.obligations import Guide
 from elench.engine.kernel.proofs.theorem import SEAL, Theorem
 from elench.engine.kernel.proofs.translation import Rule, Translation
@@ -100,8 +100,8 @@ class Check:
                 yield Rule((), invariant.acting[-1].of(guess))
         if worlds == 1:
             for rule in Translation(equations, problem.model.process, invariant.setting, self.custodies).rules():
-                is_kept = all(is_monotone(each.cell, each, rule, invariant) for each in self.custodies)
-                require(is_kept, f"line {rule.line} may break the order of a cell")
+                for custody in self.custodies:
+                    rule = monotone(custody.cell, custody, rule, invariant)
                 yield rule
         else:
             yield from Lockstep(invariant.constraints, invariant.sides, invariant.setting, problem.model).rules()

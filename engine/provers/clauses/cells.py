@@ -8,14 +8,13 @@ from contextlib import suppress
 from elench.engine.kernel.proofs.answers import NOTHING
 from elench.engine.kernel.proofs.cells import UNKNOWN, Cell, Custody, Order
 from elench.engine.kernel.proofs.facts import RELATIONS, arguments
-from elench.engine.kernel.proofs.monotonicity import COUNTING, is_monotone
+from elench.engine.kernel.proofs.monotonicity import COUNTING, monotone
 from elench.engine.kernel.proofs.relations import Relations
 from elench.engine.kernel.proofs.translation import Rule, Setting, Translation
 from elench.engine.kernel.schedule import Rejected
 from elench.engine.language.model import process as pi
 from elench.engine.language.problem import Problem
-from elench.engine.provers.clauses.clause import Found
-from elench.engine.terms.term import CHANNEL, SUCCESSOR, App, Term, number_of
+from elench.engine.terms.term import CHANNEL, SUCCESSOR, App, Term
 from elench.engine.terms.unify import resolved
 
 
@@ -33,7 +32,7 @@ def guarded(problem: Problem) -> list[Custody]:
     return found
 
 
-def discovered(problem: Problem) -> Iterator[Found | None]:
+def discovered(problem: Problem) -> Iterator[Cell | None]:
     """The cells whose values change by an order, or that lock a table. It yields None to share out the time."""
     for custody in guarded(problem):
         relations, writes = Relations(problem, NOTHING), list[Rule]()
@@ -42,7 +41,7 @@ def discovered(problem: Problem) -> Iterator[Found | None]:
             writes += [rule] * (isinstance(channel, App) and channel.head is custody.symbol)
             yield None
         found = _Guessing(custody, writes, relations).found()
-        yield found if found.cell.orders or custody.claims else None
+        yield found if found.orders or custody.claims else None
 
 
 def _sent(rule: Rule) -> tuple[Term, ...]:
@@ -58,15 +57,14 @@ class _Guessing:
             if not custody.last_read(rule.premises, _sent(rule)[0], rule.given.bindings)
         ]
 
-    def found(self) -> Found:
+    def found(self) -> Cell:
         """The orders of the smallest fields that have any: those of records within records, and at last the whole."""
         shapes = [self._shape(each, depth) for each in self.initial for depth in range(each.depth, -1, -1)]
         for cell in (Cell(self.custody.symbol, shape) for shape in dict.fromkeys(shapes)):
             orders = tuple(order for field in range(len(cell.general()[1])) for order in self._orders(cell, field))
             if any(order.kind != "fixed" for order in orders):
-                counters = tuple((order.field, self._least(cell, order)) for order in orders if order.kind in COUNTING)
-                return Found(cell._replace(orders=orders), counters)
-        return Found(Cell(self.custody.symbol))
+                return cell._replace(orders=orders)
+        return Cell(self.custody.symbol)
 
     def _shape(self, value: Term, depth: int) -> App:
         if not (depth and isinstance(value, App) and value.args and value.head.data) or value.head is SUCCESSOR:
@@ -76,11 +74,13 @@ class _Guessing:
 
     def _holds(self, cell: Cell, order: Order) -> bool:
         ordered = cell._replace(orders=(order,))
-        return all(is_monotone(ordered, self.custody, rule, self.relations) for rule in self.writes)
+        with suppress(Rejected):
+            return all(monotone(ordered, self.custody, rule, self.relations) for rule in self.writes)
+        return False
 
     def _orders(self, cell: Cell, field: int) -> list[Order]:
         """The strongest order of a field, or else all the weak ones about its constants."""
-        values = _column([_sent(rule)[1] for rule in self.writes], cell, field)
+        values = [each[field] for rule in self.writes if (each := cell.fields_of(_sent(rule)[1]))]
         constants = [*dict.fromkeys(each.head for each in values if isinstance(each, App) and not each.args)]
         constants = [each for each in constants if not each.hidden]
         strong = [Order(kind, field) for kind in ("fixed", *COUNTING, "wrapped")]
@@ -89,11 +89,3 @@ class _Guessing:
                 return [order]
         weak = (Order(kind, field, each) for each in constants for kind in ("leaves", "stays"))
         return [order for order in weak if self._holds(cell, order)]
-
-    def _least(self, cell: Cell, order: Order) -> int:
-        starts = [number_of(each) or 0 for each in _column(self.initial, cell, order.field)]
-        return min(starts, default=0) if order.kind == "grows" else 0
-
-
-def _column(values: list[Term], cell: Cell, field: int) -> list[Term]:
-    return [fields[field] for fields in map(cell.fields_of, values) if fields]

@@ -54,13 +54,6 @@ class Clause(NamedTuple):
     arithmetic: tuple[Comparison, ...] = ()
 
 
-class Found(NamedTuple):
-    """A cell, with the least number that each of its counters can hold, by field."""
-
-    cell: Cell
-    counters: tuple[tuple[int, int], ...] = ()
-
-
 class Abstraction(NamedTuple):
     """How much of a run the clauses keep.
 
@@ -82,5 +75,5 @@ class Abstraction(NamedTuple):
     marked: bool = False
     overheard: bool = True
     alike: bool = False
-    cells: tuple[Found, ...] = ()
+    cells: tuple[Cell, ...] = ()
     remembering: bool = False

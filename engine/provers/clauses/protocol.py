@@ -18,6 +18,7 @@ from elench.engine.kernel.proofs.facts import (
     occurrence_symbol,
     relation,
 )
+from elench.engine.kernel.proofs.monotonicity import COUNTING
 from elench.engine.language.model import process as pi
 from elench.engine.language.model.query import Comparison
 from elench.engine.language.problem import Problem
@@ -54,7 +55,7 @@ class Translation:
         self.solver = complete_solver(problem)
         self.execution = Execution(SymbolicEvaluator(self.solver), self._name, self.is_idle)
         self._relayed = abstraction.overheard and not self.model.passive
-        self.custodies = [Custody(problem, each.cell, at) for at, each in enumerate(abstraction.cells)]
+        self.custodies = [Custody(problem, each, at) for at, each in enumerate(abstraction.cells)]
         self._idle: dict[pi.Process, bool] = {}
 
     def clauses(self) -> Iterator[Clause]:
@@ -133,14 +134,14 @@ class Translation:
 
     def _output(self, node: pi.Output, path: Path, sent: App) -> Clause:
         """The clause of an output. That of a cell lets its counters be any numbers, or it would count for ever."""
-        for custody, (cell, counters) in zip(self.custodies, self.abstraction.cells, strict=True):
+        for custody in self.custodies:
             if custody.is_cell(node.channel):
                 channel, value = (resolved(each, path.given.bindings) for each in sent.args)
-                bounds: list[Comparison] = []
-                if counters and (fields := cell.fields_of(value)):
-                    for at, least in counters:
+                cell, bounds = custody.cell, list[Comparison]()
+                if fields := cell.fields_of(value):
+                    for at in (order.field for order in cell.orders if order.kind in COUNTING):
                         fields[at] = Var("count", NAT)
-                        bounds.append(Comparison("<=", plus(ZERO(), least), fields[at]))
+                        bounds.append(Comparison("<=", ZERO(), fields[at]))
                     pattern, own = cell.general()
                     value = substitute(pattern, dict(zip(own, fields, strict=True)))
                 clause = self.clause(node, path._replace(premises=_stateless(path.premises)), sent.head(channel, value))

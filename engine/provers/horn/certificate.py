@@ -161,7 +161,7 @@ class Certifier:
             abstraction.precise,
             relayed,
             prover.saturation.truthful,
-            cells=tuple(each.cell for each in abstraction.cells),
+            cells=abstraction.cells,
         )
         if isinstance(prover, BiprocessProver):
             relayed &= bool(prover.guessed)

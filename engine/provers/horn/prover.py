@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from elench.engine.kernel.proofs.cells import Cell
 from elench.engine.kernel.proofs.facts import RAISED, SEEN
 from elench.engine.kernel.proofs.monotonicity import lemmas_of
 from elench.engine.language.model import process as pi
@@ -23,7 +24,7 @@ from elench.engine.language.model.query import (
 )
 from elench.engine.language.problem import Problem
 from elench.engine.provers.clauses.attacker import attacker_clauses, phases_of, predicate_clauses
-from elench.engine.provers.clauses.clause import OWN_NAME, Abstraction, Clause, Found
+from elench.engine.provers.clauses.clause import OWN_NAME, Abstraction, Clause
 from elench.engine.provers.clauses.goals import event_of, premise_fact
 from elench.engine.provers.clauses.protocol import Translation
 from elench.engine.provers.horn.core.clause import Horn
@@ -56,7 +57,7 @@ class Approach(NamedTuple):
     forgetful: bool = False
     picks: tuple[int, ...] = ()
     alike: bool = False
-    cells: tuple[Found, ...] = ()
+    cells: tuple[Cell, ...] = ()
     remembering: bool = False
 
 
@@ -155,7 +156,7 @@ class Prover:
         queries, approach = self.problem.model.queries, self.approach
         given = [(query.options, claim, False) for query, claim in _assumed(self.problem, approach).items()]
         given += [(queries[at].options, claim_of(queries[at]), False) for at in approach.lemmas]
-        given += [(frozenset(), each, False) for each in lemmas_of(tuple(each.cell for each in approach.cells))]
+        given += [(frozenset(), each, False) for each in lemmas_of(approach.cells)]
         given += [(queries[at].options, claim_of(queries[at]), True) for at in approach.inductive]
         for number, (options, claim, inductive) in enumerate(given):
             # Under xor, a premise may be rewritten into one that the attacker learns no earlier than the conclusion.

@@ -14,11 +14,11 @@ from contextlib import suppress
 from functools import partial
 from itertools import chain, groupby, islice
 
+from elench.engine.kernel.proofs.cells import Cell
 from elench.engine.kernel.schedule import Rejected
 from elench.engine.language.model.query import Correspondence, Paired
 from elench.engine.language.model.sides import TwoSided
 from elench.engine.provers.clauses.cells import discovered
-from elench.engine.provers.clauses.clause import Found
 from elench.engine.provers.clauses.runs import plan_of
 from elench.engine.provers.horn.agenda import HEAD_START, Agenda, Steps, collected
 from elench.engine.provers.horn.certificate import Certifier
@@ -66,7 +66,7 @@ class _Proving:
         self.job, self.problem, self.queries = agenda.job, agenda.job.problem, agenda.queries
         self.taken: set[tuple[object, ...]] = set()  # a query that has a saturation, and the rest of its approach
         self.lemmas: dict[int, Proof] = {}
-        self.cells: tuple[Found, ...] | None = None  # until an attempt asks for them
+        self.cells: tuple[Cell, ...] | None = None  # until an attempt asks for them
         self.retries: dict[tuple[Approach, int], list[int]] = {}  # the queries of those that have yet to begin
 
     def start(self) -> None:

@@ -69,6 +69,11 @@ SECURE = {
         *("out(cell, 0)", "out(cell, (0, (k, 0)))", "m: nat)", "(i: nat, (=k, m: nat)))"),
         *("out(cell, n)", "out(cell, (i + 1, (k, n)))", "out(cell, m)", "out(cell, (i, (k, m)))"),
     ),
+    "a counter beside a history": changed(
+        COUNTER,
+        *("out(cell, 0)", "out(cell, (1, a))", "m: nat)", f"(m: nat, past: {B}))", "n > m", "n = m"),
+        *("out(cell, n)", "out(cell, (m + 1, (past, t)))", "out(cell, m)", "out(cell, (m, past))"),
+    ),
     "a record that is opened later": changed(
         COUNTER,
         *("out(cell, 0)", "out(cell, (a, 0))", "m: nat);", f"whole: {B}); let (x: {B}, m: nat) = whole in"),

@@ -109,7 +109,7 @@ USED, UNUSED = ({"name": name, "tag": ""} for name in ("used", "unused"))
     [
         *((COUNTER, {"kind": kind}, "may break the order") for kind in ("fixed", "shrinks", "wrapped")),
         (COUNTER, {"kind": "set once", "constant": {"built_in": "0"}}, "may break the order"),
-        (COUNTER, {"shape": [{"tuple": 2}, None, None]}, "may break the order"),
+        (COUNTER, {"shape": [{"tuple": 2}, None, None]}, "may break the shape"),
         (COUNTER, {"shape": [{"name": "h", "tag": ""}, None]}, "has no fields"),
         (SECURE["a record"], {"field": 0}, "may break the order"),
         (FLAG, {"constant": USED}, "may break the order"),
