@@ -16,6 +16,7 @@ from elench.engine.evidence.report.results import Answer, Attacked, Crash, Opini
 from elench.engine.kernel.replay import Attack, replay
 from elench.engine.kernel.schedule import Rejected
 from elench.engine.language.model.query import Paired, Unsupported
+from elench.engine.language.model.sides import TwoSided
 from elench.engine.language.problem import Problem
 from elench.engine.processes import OUT_OF_TIME, Ending
 from elench.engine.provers.interface import GaveUp, Job, Progress, Proof, Run, Searched, Transcript
@@ -30,6 +31,7 @@ GRACE = 0.3  # seconds in which a back end may shorten its attack, or add a warn
 HEAD_START = 0.8  # seconds in which the leader's attack is preferred, so that a small model always gets the same one
 WRITING = 4.0  # the time to write an attack out, as a multiple of the time to read and replay it
 _UNNEEDED = Ending("unneeded", "was stopped, since its answer was no longer needed")
+COMPARING = 8  # the niceness of a bounded search that only compares worlds
 POLL = 0.05  # seconds between looks at `cancelled`
 
 
@@ -136,7 +138,14 @@ class Portfolio:
         self.head_start = time.monotonic() + HEAD_START if staged else 0.0
         for backend in (each for each in self.backends if self.shares[each.name]):
             delay = min(backend.delay, (self.deadline - time.monotonic()) / 8) if staged else 0
-            self.delayed[backend if crowded else backend._replace(niceness=0)] = time.monotonic() + delay
+            self.delayed[backend._replace(niceness=self._niceness(backend) if crowded else 0)] = (
+                time.monotonic() + delay
+            )
+
+    def _niceness(self, backend: Backend) -> int:
+        """A comparison's attack comes early, and its deeper bounds should not hold up the forks of the prover."""
+        only_compares = all(isinstance(self.queries[at].claim, TwoSided) for at in self.shares[backend.name])
+        return COMPARING if backend.reviews and only_compares else backend.niceness
 
     def _start_due(self) -> None:
         """Start the back ends that are due. All are, once one that leads has given up a query or has ended."""
