@@ -13,6 +13,7 @@ from elench.engine.kernel.proofs.facts import BAD, GOAL
 from elench.engine.provers.horn.core.clause import Horn
 from elench.engine.provers.horn.core.matching import Matched, match
 from elench.engine.provers.horn.simplify import Simplifier
+from elench.engine.provers.horn.sums import is_rare
 from elench.engine.terms.matching import Matcher
 from elench.engine.terms.term import App, Kind, Term, Var, substitute, variables
 
@@ -110,6 +111,9 @@ class Selection:
         for message in fact.args if fact.head in self.simplifier.knowing else ():
             if isinstance(message, App) and message.head.kind in (Kind.NAME, Kind.FRESH):
                 return 1 << 40 + message.ground
+        for message in fact.args if fact.head in self.simplifier.knowing and self.simplifier.sums.open else ():
+            if any(map(is_rare, self.simplifier.sums.summands(message))):
+                return 1 << 39
         return fact.size
 
 

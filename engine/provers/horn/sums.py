@@ -126,7 +126,9 @@ class Sums:
         """The summand of a message that is likely to have the fewest sources."""
         terms = self.summands(term) or [term]
         atoms = [each for each in terms if self.is_atom(each) and each not in self.zeros] if self.is_fixed(term) else []
-        return max(atoms, key=lambda each: (not each.ground, each.size, self.kept.order(each)), default=None)
+        return max(
+            atoms, key=lambda each: (is_rare(each), not each.ground, each.size, self.kept.order(each)), default=None
+        )
 
     def cancellations(self, premise: App) -> Iterator[Substitution]:
         side, chosen = self.chosen(premise) or (0, None)
@@ -173,3 +175,8 @@ class Sums:
         for part in self.parts(generator, sum) if sum else ():
             left = self.kept.coefficients(generator, part.sum, -1 if part.times > 0 else 1, {part.term: 1})
             yield part.term, self.kept.total(left, part.sum)
+
+
+def is_rare(summand: Term) -> bool:
+    """Whether it is data or a private constant. As a rule few generators have such a summand, or none."""
+    return isinstance(summand, App) and (summand.head.data or (summand.head.private and not summand.args))
