@@ -51,7 +51,7 @@ def applies(prover, planted):
         return any(
             isinstance(each, Correspondence) and getattr(each.conclusion, "parts", None) == () for each in claims
         )
-    return prover != "asp" or isinstance(claims[0], Correspondence)
+    return True
 
 
 def _limits(searched, query):

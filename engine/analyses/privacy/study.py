@@ -255,12 +255,14 @@ class _Inquiry:
         return Reason(None, cause, f"{' or '.join(kinds)} {verb} (queries: {numbers})")
 
     def _proof(self, index: int, grounds: Mapping[int, Proved]) -> Proved:
-        ideal = next(self.encoding.idealisations[at] for at in grounds if at in self.encoding.idealisations)
+        at = next(at for at in grounds if at in self.encoding.idealisations)
+        ideal, opacity = self.encoding.idealisations[at], grounds[at].proof
         summary = (
             f"Frame opacity holds with the {ideal.name} idealisation, and each test is safe or well authenticated. "
             "That suffices, by the theorem of Hirschi, Baelde and Delaune."
         )
-        proved = joined(self.encoding.problem, index, grounds, summary)
+        masks = opacity.summary[:-1] if opacity.rechecked else ()  # its last sentence only counts the clauses
+        proved = joined(self.encoding.problem, index, grounds, summary, *masks)
         return replace(proved, second_opinion=self._second_opinion(grounds))
 
     def _second_opinion(self, grounds: Mapping[int, Proved]) -> SecondOpinion | None:

@@ -180,10 +180,10 @@ class Invariant(Relations):
         one, other = fact.args[0], fact.args[-1]
         if one is other and self.is_public(one):
             return ()
-        side = self.sums.side_of(fact) if self.sums.open else 0
-        summands = self.sums.summands(fact.args[side]) if self.sums.sum_of(fact.args[side]) else []
-        if public := [fact.head.of((each,) * fact.head.arity) for each in summands if self.is_public(each)]:
-            return self.pieces(self.sums.without(fact, side, public))
+        # In two worlds a public summand stays: to take it out of one would put it into the other.
+        summands = self.sums.summands(one) if self.sums.sum_of(one) and fact.head.arity == 1 else []
+        if public := [fact.head(each) for each in summands if self.is_public(each)]:
+            return self.pieces(self.sums.without(fact, 0, public))
         is_open = isinstance(one, App) and one.head in self._transparent and fact.head is not self.comparing
         if is_open and isinstance(one, App) and isinstance(other, App) and one.head is other.head:
             inner = [

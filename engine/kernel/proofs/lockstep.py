@@ -81,10 +81,11 @@ class Lockstep:
             setting,
             model.passive,
         )
-        # What is assumed of a biprocess is not assumed of two runs that have taken different branches.
-        self.is_strict = setting.alike and bool(model.axioms or model.restrictions)
-        self.worlds = Evaluation(self.equations, 0, setting.alike), Evaluation(self.equations, 1, setting.alike)
         self.is_joint = bool(diff_patterns(sides.processes))  # the sides are then no processes, so none is rearranged
+        # What is assumed of a biprocess is not assumed of two runs that have taken different branches. And sides that
+        # read each other's values must have one term for one name.
+        self.is_strict = self.is_joint or (setting.alike and bool(model.axioms or model.restrictions))
+        self.worlds = [Evaluation(self.equations, side, setting.alike or self.is_joint) for side in (0, 1)]
         for part in parts_of(sides.processes):
             is_hidden = isinstance(part, pi.LetIn) and diff_patterns(part.pattern)
             if is_hidden or isinstance(part, pi.SuchThat) or (isinstance(part, pi.Get) and tests_other_row(part)):

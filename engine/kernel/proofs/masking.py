@@ -67,7 +67,7 @@ def masked(problem: Problem, root: pi.Process, mask: Json) -> pi.Process:
     require(all(map(is_total, parts_of(summands))), "a mask may fail")
     types = {each.type if isinstance(each, Var) else each.head.type for each in (fresh, *summands)}
     require(not (problem.theory.typed and summands) or types == {sum.operator.type}, "a mask is ill typed")
-    if diff_patterns(root):  # each side reads the other's values, so one automorphism must serve both
+    if is_joint := bool(diff_patterns(root)):  # each side reads the other's values, so one automorphism must serve both
         require(
             sides[0] == sides[1] and is_shared(summands, root), "a mask differs between two sides that share values"
         )
@@ -77,7 +77,7 @@ def masked(problem: Problem, root: pi.Process, mask: Json) -> pi.Process:
         if delay <= 0:
             shifted = pi.Let(new.position, new.variable, value, node, pi.Nil(new.position))
             return replace(new, variable=fresh, then=shifted) if summands else replace(new, then=node)
-        require(may_pass(new.variable, node), "a name is made after its use, or for several threads")
+        require(may_pass(new.variable, node, is_joint), "a name is made after its use, or for several threads")
         then, *others = pi.continuations(node)
         others = [replace(new, then=each) if new.variable in parts_of(each) else each for each in others]
         return pi.continued(node, (delayed(then, delay - 1), *others))
@@ -90,9 +90,13 @@ def masked(problem: Problem, root: pi.Process, mask: Json) -> pi.Process:
     return rebuilt(root)
 
 
-def may_pass(name: Var, node: pi.Process) -> bool:
-    """Whether the name can be made after the node: it starts no thread, and has no use for the name."""
-    alone = pi.continued(node, tuple(pi.Nil(node.position) for _ in pi.continuations(node)))
+def may_pass(name: Var, node: pi.Process, is_joint: bool) -> bool:
+    """Whether the name can be made after the node: it starts no thread, and has no use for the name.
+
+    Sides that share values might take different branches, so then its else branch has no use for it either.
+    """
+    following = [each if at and is_joint else pi.Nil(node.position) for at, each in enumerate(pi.continuations(node))]
+    alone = pi.continued(node, tuple(following))
     return not isinstance(node, pi.Nil | pi.Parallel | pi.Replicate) and name not in parts_of(alone)
 
 

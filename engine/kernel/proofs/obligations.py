@@ -121,9 +121,18 @@ class Discharging:
 
     def _require_instances(self, patterns: Iterable[Term], values: Substitution, clause: Clause) -> None:
         """The same of each part of some facts, since one that cancels in a sum does not show in the whole."""
-        self._require_present(
-            [self.equations.sums.normal(substitute(each, values)) for each in subterms(patterns)], clause
-        )
+        theory, parts = self.equations.sums, [*subterms(patterns)]
+        self._require_present([theory.normal(substitute(each, values)) for each in parts], clause)
+        if theory.typed and theory.interpreted:
+            summed = self._operands(subterms([clause.conclusion, *clause.premises]))
+            for type, operand in self._operands(parts):
+                value = theory.normal(substitute(operand, values))
+                require(value.type == type or (type, value) in summed, "a step adds up a message of another type")
+
+    def _operands(self, terms: Iterable[Term]) -> set[tuple[str | None, Term]]:
+        """The arguments of those that are sums or sequences, each with the type that it must have."""
+        sums = [each for each in terms if isinstance(each, App) and each.head in self.equations.sums.interpreted]
+        return {(each.head.argument_types[0], arg) for each in sums for arg in each.args}
 
     def _values(self, pairs: Iterable[tuple[Term, Term]], clause: Clause) -> Substitution:
         """The values that a hint gives to some variables."""

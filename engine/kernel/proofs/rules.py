@@ -110,6 +110,7 @@ class Proving(Discharging):
         """The attacker adds the summands that it has to the rest of the conclusion."""
         invariant, fact, known = self.invariant, clause.conclusion, list[App]()
         require(fact.head in invariant.acting and self.sums.sum_of(fact.args[0]), "only the attacker combines")
+        require(self.sums.is_summable(fact), "a message of another type is no summand")
         for summand in step.terms:
             holder = invariant.holder(fact.head, 0, summand, clause.premises)
             require(holder or invariant.is_plain(summand, clause), "a summand is not given")

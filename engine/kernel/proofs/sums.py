@@ -46,9 +46,9 @@ class Sums:
         sides = zip(fact.args, other.args, strict=True)
         return fact.head.of(tuple(total(parts(its, sum, times, parts(own, sum)), sum) for own, its in sides))
 
-    def side_of(self, fact: App) -> int:
-        """The world in which to look at a fact's summands: the first, unless one there could become several."""
-        return 0 if all(map(self.is_rigid, self.summands(fact.args[0]))) else len(fact.args) - 1
+    def is_summable(self, fact: App) -> bool:
+        """Whether the fact is sure to have one type in both worlds, where types count."""
+        return not self.theory.typed or fact.args[0].type == fact.args[-1].type
 
     def is_atom(self, term: Term) -> bool:
         """Whether no instance of the term is an open sum."""

@@ -163,8 +163,8 @@ class Lockstep:
                     yield case, _Side(state, values)
 
     def _name(self, node: pi.New, state: State) -> App:
-        """Where a lemma may compare the worlds, a name is one term in both, whatever its `new` lists."""
-        listed = None if self.abstraction.alike else listed_arguments(node, state)
+        """Where a lemma or a side may compare the worlds, a name is one term in both, whatever its `new` lists."""
+        listed = None if self.abstraction.alike or self._has_diff_patterns else listed_arguments(node, state)
         return node.symbol(*state.sessions, bundled(state.inputs if listed is None else listed))
 
     def _sketch(self, node: pi.Process) -> tuple[str, ...]:
@@ -193,7 +193,8 @@ class Lockstep:
         if isinstance(one, pi.SuchThat) or isinstance(other, pi.SuchThat):
             raise Undecided("suchthat in a comparison of two processes")
         is_swapped = (self._has_diff_patterns or self.abstraction.alike) and left.thread != right.thread
-        is_swapped |= self.abstraction.alike and bool(self.model.axioms or self.model.restrictions) and one is not other
+        is_assuming = self.abstraction.alike and bool(self.model.axioms or self.model.restrictions)
+        is_swapped |= (is_assuming or self._has_diff_patterns) and one is not other
         if type(one) is not type(other) or _label(one) != _label(other) or is_swapped:
             yield self._mismatch(path)
         elif isinstance(one, pi.Parallel):

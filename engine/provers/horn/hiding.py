@@ -52,8 +52,9 @@ def _newness(term: Term) -> int:
 
 def _is_unknown(prover: BiprocessProver, clause: Clause, message: Term) -> bool:
     question, knows = Question(prover.saturation, NOTHING), prover.saturation.last
-    goal = clause._replace(premises=(*clause.premises, summand_key(knows, 0, message)), conclusion=NO_GOAL)
-    question.store.push(prover.resolution.initial(goal))
+    for side in (0, 1):
+        goal = clause._replace(premises=(*clause.premises, summand_key(knows, side, message)), conclusion=NO_GOAL)
+        question.store.push(prover.resolution.initial(goal))
     return not any(islice(question.failures(), MOST_STEPS)) and not question.store.queue
 
 

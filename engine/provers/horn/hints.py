@@ -191,7 +191,8 @@ class Guide:
             if change := self.simplifier.recentring(fact, clause.premises):
                 yield Step("change", terms=[*change[1], change[0]])
         if conclusion.head in invariant.knowing:
-            if given := [each for each in sums.summands(conclusion.args[0]) if self._is_known(each, clause)]:
+            summands = sums.summands(conclusion.args[0]) if invariant.sums.is_summable(conclusion) else []
+            if given := [each for each in summands if self._is_known(each, clause)]:
                 # The prover may have kept the sum whole.
                 yield self._subsumed(draft) or Step("combine", terms=given)
             if self.simplifier.fields(conclusion) is not None:

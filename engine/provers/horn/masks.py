@@ -8,6 +8,8 @@ received summand gets that summand too, so that the attacker can take it out of 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from dataclasses import fields
+from functools import cache
 from typing import NamedTuple, TypeAlias
 
 from elench.engine.fields import Json
@@ -67,10 +69,10 @@ class _Chooser:
         self.theory, self.sum, self.root, self.parts = problem.theory, sum, root, [*parts_of(root)]
         self.new: pi.New = self.parts[place]
         self.name, self.start, self.delay = self.new.variable, self.new.then, 0
-        while may_pass(self.name, self.start):
+        self.is_joint = bool(diff_patterns(root))
+        while may_pass(self.name, self.start, self.is_joint):
             self.start, self.delay = pi.continuations(self.start)[0], self.delay + 1
         self.delay *= self.name in parts_of(self.start)
-        self.is_joint = bool(diff_patterns(root))
         lets = [each for each in self.parts if isinstance(each, pi.Let) and isinstance(each.pattern, Var)]
         binders = [variable for each in self.parts for variable in pi.bindings_of(each)]
         self.definitions = {
@@ -111,7 +113,7 @@ class _Chooser:
                     received = [(its, part) for its, part in other if isinstance(part, Var) and part not in names]
                     if received:
                         taken, whole = " and ".join(str(part) for _, part in received), self._text(other, 1 - side)
-                        sentences.append(f"What is left of {whole} without {taken} looks random.")
+                        sentences.append(f"{taken} can be taken out of {whole}, and out of a random value alike.")
                     if self.is_joint:
                         shared = [(its, twin) for its, part in received if isinstance(twin := twins.get(part), Var)]
                         return [self._usable([*shared], field)] * 2
@@ -136,10 +138,20 @@ class _Chooser:
         return found
 
     def _uses(self) -> int:
-        arguments = [arg for each in parts_of(self.start) for arg in getattr(each, "args", ())]
-        operands = [arg for each in pi.nodes(self.start) for arg in (*pi.operands(each), getattr(each, "value", None))]
-        patterns = [each.value for each in parts_of(self.start) if isinstance(each, pi.Equals | pi.LetIn)]
-        return sum(each is self.name for each in (*arguments, *operands, *patterns))
+        """How often the name occurs in what the process evaluates, once its definitions are unfolded."""
+
+        @cache
+        def within(part: object) -> int:
+            if isinstance(part, Var):
+                return within(self.definitions[part]) if part in self.definitions else int(part is self.name)
+            if type(part) is tuple:
+                return sum(map(within, part))
+            if not isinstance(part, pi.Compound):
+                return 0
+            is_definition = isinstance(part, pi.Let) and part.pattern in self.definitions
+            return within(part.then if is_definition else tuple(getattr(part, each.name) for each in fields(part)))  # type: ignore[union-attr]
+
+        return within(self.start)
 
     @staticmethod
     def _is_total(expression: pi.Expression) -> bool:

@@ -201,10 +201,10 @@ class Simplifier:
             return None
         if self.sums.open:
             for fact in [*premises]:
-                if (plainer := self._without_summands(fact, {}, True)) is not fact:
+                if fact.head.arity == 1 and (plainer := self._without_summands(fact, {})) is not fact:
                     premises[plainer] = premises.pop(fact) | premises.get(plainer, 0)
                     again = True
-            conclusion = self._without_summands(conclusion, premises, False)
+            conclusion = self._without_summands(conclusion, premises)
             if draft.constraints and conclusion.head in self.knowing and conclusion.head.arity == 1:
                 numbers = {side for fact in draft.constraints if fact.head is NO_MORE for side in fact.args}
                 summands = self.sums.summands(conclusion.args[0])
@@ -213,17 +213,17 @@ class Simplifier:
         draft = Draft(premises, conclusion, draft.constraints, draft.answer)
         return self._taken_apart(draft) if again else draft
 
-    def _without_summands(self, fact: App, earlier: Premises, is_premise: bool) -> App:
+    def _without_summands(self, fact: App, earlier: Premises) -> App:
         """Less the summands that are public, or that the attacker had before."""
-        if fact.head not in self.knowing:
+        if fact.head not in self.knowing or (self.typed and fact.args[0].type != fact.args[-1].type):
             return fact
-        side, known = self.sums.side_of(fact) if is_premise else 0, list[App]()
-        for each in self.sums.summands(fact.args[side]):
+        known: list[App] = []
+        for each in self.sums.summands(fact.args[0]):
             if self.is_public(each):
                 known.append(fact.head.of((each,) * fact.head.arity))
-            elif holder := self.holder(fact.head, side, each, earlier):
+            elif holder := self.holder(fact.head, 0, each, earlier):
                 known.append(holder)
-        return self.sums.without(fact, side, known) if known else fact
+        return self.sums.without(fact, 0, known) if known else fact
 
     # What forces an instance
 

@@ -22,7 +22,7 @@ from itertools import cycle
 from typing import NamedTuple
 
 from elench.engine.provers.horn.variants import Variants
-from elench.engine.provers.symbolic.abilities import is_public
+from elench.engine.provers.symbolic.abilities import is_buildable, is_public
 from elench.engine.terms.normal_forms import Coefficients, Sum, Undecided
 from elench.engine.terms.term import App, Substitution, Term, Var, variables
 
@@ -126,6 +126,7 @@ class Sums:
         """The summand of a message that is likely to have the fewest sources."""
         terms = self.summands(term) or [term]
         atoms = [each for each in terms if self.is_atom(each) and each not in self.zeros] if self.is_fixed(term) else []
+        atoms = [each for each in atoms if not is_buildable(each, ())] or atoms  # a public one is left for last
         return max(
             atoms, key=lambda each: (is_rare(each), not each.ground, each.size, self.kept.order(each)), default=None
         )

@@ -56,6 +56,11 @@ def test_an_else_branch_on_the_way_keeps_a_name_of_its_own():
             {"left": "z", "right": "z"},
             "share values",
         ),
+        (
+            f"process new n: {B}; if a = b then out(c, xor(n, a)) else in(c, choice[x: {B}, y: {B}]); out(c, n)",
+            {"delay": 1},
+            "after its use",
+        ),
         (f"restriction x: {B}; event(end(x)) ==> x = a. {PAD}", {"delay": 1}, "no restriction"),
         (f"query attacker(s). process new n: {B}; out(c, xor(s, n))", {"left": "s"}, "only a comparison"),
     ],

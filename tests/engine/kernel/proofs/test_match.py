@@ -69,3 +69,23 @@ def test_a_premise_pays_to_be_resolved_by_other_generators(generator, pays):
     forged = forgery(f"att2(x, y) -> {generator}")
     rest = next_obligation(forged, "att2(z, xor(l, s)) -> bad", ("resolve", 1, [0], "l"))
     assert any(mark & SPENT for mark in rest.premises.values()) == pays
+
+
+def test_a_public_summand_is_not_moved_to_the_other_world_for_nothing():
+    """Or a step that moves it back would close a circle."""
+    (fact,) = next_obligation(forgery(), "att2(xor(k, a), l) -> bad").premises
+    assert fact.args[1].head.name == "l"
+
+
+def test_no_summand_is_added_to_a_message_of_another_type():
+    forged = forgery(text=f"set ignoreTypes = false. type key. free v: key [private]. {WORLDS}")
+    with pytest.raises(Rejected, match="another type"):
+        forged.cover("-> att2(xor(a, k), v)", ("combine", 0, [], "a"))
+
+
+@pytest.mark.parametrize(("summand", "values"), [("v", ()), ("y", ("y", "v"))])
+def test_an_ill_typed_sum_does_not_cancel_down_to_a_message(summand, values):
+    text = "set ignoreTypes = false. type key. free v: key [private]. query attacker(v). process out(c, xor(k, l))"
+    forged = forgery(f"-> att(xor(x, {summand}))", text=text)
+    with pytest.raises(Rejected, match="another type"):
+        forged.cover("-> att(v)", ("solved", 0, [], "x", "zero", *values))

@@ -59,6 +59,13 @@ APART = {
     "a multiple that is sent last": f"{GROUP} {COINS} out(c, choice[k1, k3]); out(c, add(k1, add(k1, k1)))",
     "a type on one side": f"""set ignoreTypes = false. {COINS} out(c, xor(k1, k2));
         out(c, (a, choice[(k3, a), (true, a)]))""",
+    "a sum against a message of another type": """set ignoreTypes = false. type key. free v: key [private].
+        equivalence (out(c, xor(a, k)); in(c, x: key); out(c, x)) (out(c, v); in(c, x: key); out(c, x))""",
+    "a pad in sides that part and meet again": f"""process new n: {B};
+        let z = (if choice[true, false] then (event goal; a) else (event goal; a)) in out(c, choice[xor(n, k), n]);
+        in(c, choice[x: {B}, y: {B}]); out(c, choice[a, if y = n && x <> y then b else a])""",
+    "a name that lists a value of each side": f"""process let z = choice[a, b] in new n[z]: {B}; out(c, h(n));
+        in(c, choice[x: {B}, y: {B}]); out(c, choice[a, if x = h(n) && y = h(n) then b else a])""",
     "a stolen card and a login": f"{CARD} out(c, (xor(token, n), h(n)))",
     "a key whose share is reused": f"{RANDOM} new n: {B}; ! in(c, x: {B}); let key = xor(n, x) in 0",
     "a secret whose private name cancels": f"""noninterf s. process out(c, xor(k, a)) | in(c, y: {B}); if xor(s, y)
@@ -102,16 +109,25 @@ def test_an_input_that_must_be_computed_is_found_from_the_failed_proof():
         ("a one-time pad", "n is fresh and used once, so xor(x, n) and xor(y, n) look random."),
         ("a masked nonce", "n is fresh, so xor(id, n) and xor(id', n) can each take its place."),
         ("a masked identity", "The attacker never has h((x, n, key)), which hides id on line 6."),
-        ("a key with one fresh share", "What is left of xor(n, x) without x looks random."),
+        ("a key with one fresh share", "x can be taken out of xor(n, x), and out of a random value alike."),
     ],
 )
 def test_a_proof_says_what_hides_what(name, sentence):
     assert proof_of(name)[1].summary[:-1] == (sentence,)
 
 
-def test_a_summand_that_the_attacker_has_is_not_said_to_hide_anything():
-    problem = problem_of(f"{PRELUDE} process ! new n: {B}; out(c, (n, xor(choice[k, l], h(n))))")
-    assert len(findings("horn", problem)[0].summary) == 1
+@pytest.mark.parametrize(
+    "process",
+    [
+        "out(c, (n, xor(choice[k, l], h(n))))",
+        f"new m: {B}; out(c, choice[xor(h((n, k)), m), h((n, k))])",
+        "let y = n in out(c, (xor(y, k), h(y)))",
+    ],
+)
+def test_nothing_is_said_to_be_hidden_or_used_once_that_is_not(process):
+    problem = problem_of(f"{PRELUDE} process ! new n: {B}; out(c, choice[a, a]); {process}")
+    said = " ".join(findings("horn", problem)[0].summary)
+    assert "never has" not in said and "n is fresh and used once" not in said
 
 
 def test_three_parties_with_masks_on_every_link_are_settled():
