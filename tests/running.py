@@ -9,7 +9,7 @@ import pytest
 from elench.engine.compilation import why_interpreted
 from elench.engine.kernel.replay import replay
 from elench.engine.language.problem import prepare
-from elench.engine.language.syntax.load import load_sources
+from elench.engine.language.syntax.load import load_sources, read_libraries
 from elench.engine.provers.certificates import Certificates
 from elench.engine.provers.interface import GaveUp, Job, Proof, Run, Searched
 from elench.engine.runtime.portfolio.registry import chosen
@@ -22,6 +22,11 @@ WORDS = {Run: "attack", Proof: "proved", Searched: "bounded", GaveUp: "unknown"}
 
 def problem_of(text):
     return prepare(load_sources(Source("model.pv", text), []))
+
+
+def group_problem(text):
+    """A model that is read with `--lib prime-group`."""
+    return prepare(load_sources(Source("model.pv", text), read_libraries(["prime-group"])))
 
 
 def check(problem, query, certificate):

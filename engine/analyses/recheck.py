@@ -29,7 +29,7 @@ from elench.engine.language.problem import Problem, prepare
 from elench.engine.language.syntax.load import load_sources
 from elench.engine.provers.certificates import CHECKED
 from elench.engine.source import InputError, Position, Source, read_text
-from elench.engine.terms.normal_forms import Undecided
+from elench.engine.terms.term import Undecided
 
 _LONGEST = 1 << 29  # characters
 

@@ -21,7 +21,8 @@ def may_be_known(message: Term, heard: list[Term], machine: Machine) -> bool:
     theory = machine.evaluator.theory
     rules += [((left,), right) for rules in theory.rules.values() for left, right in rules]
     # Their laws have consequences that no one equation shows, such as that two inverses cancel.
-    leaky = {(head, at) for head in (*theory.sums, *theory.doubtful) for at in range(head.arity)}
+    cancelling = (*theory.sums, *theory.doubtful, *(theory.group.symbols if theory.group else ()))
+    leaky = {(head, at) for head in cancelling for at in range(head.arity)}
     size = -1
     while size != len(leaky):
         size = len(leaky)

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from elench.engine.kernel.conjunctions import EQUALITY, Atom, Obligation, Table, counterexample, eliminations, tables_of
 from elench.engine.kernel.schedule import Rejected
-from elench.engine.terms.normal_forms import Undecided
+from elench.engine.terms.term import Undecided
 
 KIND = "finite-model"
 LARGEST = 32  # values

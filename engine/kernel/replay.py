@@ -10,8 +10,7 @@ from elench.engine.kernel.machine import Machine, Step
 from elench.engine.kernel.schedule import Rejected, Schedule
 from elench.engine.language.model.query import Correspondence, Query, Unsupported
 from elench.engine.language.problem import Problem
-from elench.engine.terms.normal_forms import Undecided
-from elench.engine.terms.term import Term
+from elench.engine.terms.term import Term, Undecided
 
 _SEAL = object()
 

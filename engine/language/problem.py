@@ -51,7 +51,7 @@ class Problem(NamedTuple):
 
 def prepare(model: Model, true_xor: bool = True, xor: Sequence[str] = ()) -> Problem:
     """Read a model's equations. Each function in `xor` gets the real laws, and with `true_xor` each weakened xor."""
-    theory, readings = recognise(model.equations, model.typed)
+    theory, readings = recognise(model.equations, model.typed, model.operators)
     weak = weak_xors(model, theory)
     binary = [each for each in model.symbols if each.kind is Kind.CONSTRUCTOR and each.arity == 2 and not each.data]
     for name in xor:
@@ -66,7 +66,7 @@ def prepare(model: Model, true_xor: bool = True, xor: Sequence[str] = ()) -> Pro
     if added := tuple(xor_laws(model.equations, operators)):
         model = replace(model, equations=(*model.equations, *added))
         try:
-            theory, readings = recognise(model.equations, model.typed)
+            theory, readings = recognise(model.equations, model.typed, model.operators)
         except InputError as error:
             hint = f"that is with the laws of xor given to {names[0]}; --no-true-xor reads the model as written"
             raise InputError(error.message, error.position or model.declared_at.get(operators[0]), hint) from None
@@ -81,7 +81,7 @@ def as_written(problem: Problem) -> Problem:
     """The same symbols, process and queries, without the laws that were added."""
     own = problem.model.undisclosed or problem.model
     model = replace(own, equations=tuple(each for each in own.equations if each not in problem.added))
-    theory, readings = recognise(model.equations, model.typed)
+    theory, readings = recognise(model.equations, model.typed, model.operators)
     return problem._replace(model=model, theory=theory, readings=tuple(readings), true_xor=(), notices=(), added=())
 
 

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import TypeAlias
 
+from elench.engine.terms.group_equations import simplified
 from elench.engine.terms.normal_forms import Coefficients, NormalForms, Sum
 from elench.engine.terms.term import App, Substitution, Term, Var, variables
 
@@ -37,7 +38,7 @@ class Matcher:
             elif pattern.ground:
                 if theory.normal(pattern) is not term:
                     return
-            elif pattern.head in theory.sums:
+            elif pattern.head in theory.sums or (theory.group and theory.group.heads(pattern)):
                 sums = (*sums, (pattern, term))
             elif isinstance(term, Var) or term.head is not pattern.head:
                 # The image of zero is zero, under any key.
@@ -56,7 +57,7 @@ class Matcher:
                 return
         if sums:
             first, *others = sorted(sums, key=lambda each: len(_variables(each[0]).difference(values)))
-            yield from self._sum(*first, tuple(others), values)
+            yield from (self._sum if theory.sum_of(first[0]) else self._power)(*first, tuple(others), values)
         else:
             yield values
 
@@ -72,6 +73,25 @@ class Matcher:
         for cut in range(1, len(items) - count + 2):
             for rest in self._cuts(term, items[cut:], count - 1):
                 yield self.theory.joined(items[:cut], term.head), *rest
+
+    def _power(self, pattern: Term, term: Term, others: Problems, values: Substitution) -> Iterator[Substitution]:
+        """Match a term of the prime group. Its variables that have no value yet must be solved for."""
+        group, fresh = self.theory.group, {each: each.renamed() for each in _variables(pattern).difference(values)}
+        unknowns: dict[Term, Var] = {new: old for old, new in fresh.items()}
+        pending = [(self.theory.instance(pattern, values | fresh), term)]
+        if not unknowns:
+            yield from self._solve((), others, values) if pending[0][0] is term else ()
+            return
+        assert group
+        for left, right in pending:
+            if left in unknowns and unknowns.keys().isdisjoint(variables([right])):
+                yield from self._solve(((unknowns[left], right), (pattern, term)), others, values)
+                return
+            cases = simplified(group, left, right, unknowns.__contains__) if group.heads(left) else None
+            if cases == []:
+                return
+            pending += cases[0] if cases and len(cases) == 1 else ()
+        self.guessed = True
 
     def _sum(self, pattern: Term, term: Term, others: Problems, values: Substitution) -> Iterator[Substitution]:
         theory = self.theory
@@ -105,14 +125,14 @@ class Matcher:
 
     def _exhaustive(self, summands: Coefficients, unknown: Coefficients, rest: Coefficients, sum: Sum) -> bool:
         """Whether every match gives each unknown summand some part of the rest."""
-        sum_of = self.theory.sum_of
+        sum_of, may_collapse = self.theory.sum_of, self.theory.may_collapse
         if sum.kind == "monoid":
             if any(sum_of(part) is sum for part in (*summands, *rest)):
                 return False  # an image may be split into several
-            return len(unknown) < 2 or not any(map(sum_of, unknown))
+            return len(unknown) < 2 or not any(map(may_collapse, unknown))
         if len(unknown) < 2:
             return True
-        heads = [part.head for part in unknown if isinstance(part, App) and not sum_of(part)]
+        heads = [part.head for part in unknown if isinstance(part, App) and not may_collapse(part)]
         if len(heads) < len(unknown):
             return False
         return len(set(heads)) == len(heads) or any(isinstance(part, Var) or part.head not in heads for part in rest)

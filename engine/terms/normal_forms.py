@@ -1,12 +1,13 @@
 """The normal forms that decide equality in a theory.
 
-A theory has five kinds of law.
+A theory has six kinds of law.
 
 - *Sums*: an associative and commutative operator, perhaps with a zero, inverses, or x + x = 0. A normal sum is one
   application of the operator to all its summands, sorted.
 - *Homomorphisms* of sums. In a normal sum those with one head and one key are collected: h(a) + h(b) is h(a + b).
 - *Associative* operators, flattened.
 - *Permutations*, such as commutativity and Diffie-Hellman. Their classes are finite and the least member is normal.
+- The operators of a *prime group*, which `prime_group.py` evaluates.
 - *Rewrite rules*, matched modulo all of the above.
 
 Every step is an instance of an equation, so terms with one normal form are equal. The converse needs confluence:
@@ -20,13 +21,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Literal, NamedTuple, TypeAlias
 
 from elench.engine.terms.order import StructuralOrder
-from elench.engine.terms.term import App, Substitution, Symbol, Term, Var, subterms
+from elench.engine.terms.prime_group import Operators, PrimeGroup
+from elench.engine.terms.term import App, Substitution, Symbol, Term, Undecided, Var, subterms
 
 REWRITE_DEPTH = 400
-
-
-class Undecided(Exception):
-    """The theory cannot settle a question about terms; the message says why."""
 
 
 class Sum(NamedTuple):
@@ -74,6 +72,7 @@ class NormalForms(ABC):
         self.associative: set[Symbol] = set()
         self.permutations: dict[Symbol, list[Rewrite]] = {}
         self.unclosed: set[Symbol] = set()  # two of their permutations in a row may do what no single one does
+        self.group: PrimeGroup | None = None
         self.rules: dict[Symbol, list[Rewrite]] = {}
         self.doubtful: set[Symbol] = set()
         self.collapsing = False  # the equations may make any two terms equal
@@ -84,11 +83,16 @@ class NormalForms(ABC):
         self._forms: dict[App, list[App]] = {}
         self._depth = 0
 
+    def add_group(self, operators: Operators) -> None:
+        self.group = PrimeGroup(operators, self.order, self.is_rigid)
+        self.changed()
+
     def changed(self) -> None:
         """Forget the normal forms. Call this after adding or removing a law."""
-        self.interpreted = {*self.sums, *self.homomorphisms, *self.associative, *self.permutations, *self.rules}
-        parts = subterms(side for rules in self.permutations.values() for rule in rules for side in rule)
         others = {*self.sums, *self.homomorphisms, *self.associative, *self.rules}
+        others |= self.group.symbols if self.group else set()
+        self.interpreted = {*others, *self.permutations}
+        parts = subterms(side for rules in self.permutations.values() for rule in rules for side in rule)
         self.permutes_plainly = not any(isinstance(part, App) and part.head in others for part in parts)
         self._normal.clear()
         self._forms.clear()
@@ -96,6 +100,14 @@ class NormalForms(ABC):
     def is_free(self, term: Term) -> bool:
         """Whether no law applies anywhere in the term, so only its variables' values can bring one in."""
         return not any(isinstance(part, App) and part.head in self.interpreted for part in subterms([term]))
+
+    def is_rigid(self, term: Term) -> bool:
+        """Whether each instance of this normal form has its head, and is known to differ from other normal forms."""
+        return (
+            isinstance(term, App)
+            and (term.ground or term.head not in self.interpreted)
+            and not self.is_doubtful([term])
+        )
 
     def is_doubtful(self, terms: Iterable[Term]) -> bool:
         """Whether these normal forms might equal other normal forms."""
@@ -133,6 +145,9 @@ class NormalForms(ABC):
 
     def _arranged(self, term: App) -> Term:
         head = term.head
+        if self.group and head in self.group.symbols:
+            normal = self.group.normal(term)
+            return self._normal.setdefault(normal, normal)
         if head in self.sums:
             return self.total(self.coefficients(term, self.sums[head]), self.sums[head])
         if homomorphism := self.homomorphisms.get(head):
@@ -215,6 +230,10 @@ class NormalForms(ABC):
             return None
         homomorphism = self.homomorphisms.get(term.head)
         return homomorphism.target if homomorphism else self.sums.get(term.head)
+
+    def may_collapse(self, term: Term) -> bool:
+        """Whether parts of the term may cancel, so that an instance has any head."""
+        return bool(self.sum_of(term) or (self.group and not term.ground and self.group.heads(term)))
 
     def coefficients(self, term: Term, sum: Sum, scale: int = 1, into: Coefficients | None = None) -> Coefficients:
         found = {} if into is None else into

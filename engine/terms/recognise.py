@@ -13,9 +13,10 @@ from typing import NamedTuple
 from elench.engine.terms import shapes
 from elench.engine.terms.confluence import MeteredTheory, close_permutations, unjoined_pairs
 from elench.engine.terms.matching import Matcher
-from elench.engine.terms.normal_forms import Rewrite, Sum, Undecided
+from elench.engine.terms.normal_forms import Rewrite, Sum
 from elench.engine.terms.order import Precedence, decreasing
-from elench.engine.terms.term import App, Kind, Symbol, Term, Var, subterms, variables
+from elench.engine.terms.prime_group import Operators
+from elench.engine.terms.term import App, Kind, Symbol, Term, Undecided, Var, subterms, variables
 from elench.engine.terms.theory import Equation, Theory
 from elench.engine.terms.unify import renamed
 
@@ -31,19 +32,25 @@ class Reading(NamedTuple):
     meaning: str
 
 
-def recognise(equations: Sequence[Equation], typed: bool = False) -> tuple[Theory, list[Reading]]:
+def recognise(
+    equations: Sequence[Equation], typed: bool = False, operators: Operators | None = None
+) -> tuple[Theory, list[Reading]]:
     """The theory of some equations, and how each was read. Raises `InputError` if that takes too many steps."""
-    recogniser, theory = _Recogniser(equations, typed), Theory()
+    recogniser, theory = _Recogniser(equations, typed, operators), Theory()
     vars(theory).update({name: getattr(recogniser.theory, name) for name in vars(theory)})  # without the meter
+    if theory.group:
+        theory.add_group(theory.group.operators)
     return theory, [Reading(each, *recogniser.readings[each]) for each in equations]
 
 
 class _Recogniser:
-    def __init__(self, equations: Sequence[Equation], typed: bool) -> None:
+    def __init__(self, equations: Sequence[Equation], typed: bool, operators: Operators | None) -> None:
         self.theory: Theory = MeteredTheory(equations, typed)
         self.equations = equations
         self.readings: dict[Equation, tuple[str, str]] = {}
         self.precedence: Precedence = frozenset()
+        if operators:
+            self._add_group(operators)
         self._find_operators()
         self._find_homomorphisms()
         self._find_permutations()
@@ -57,6 +64,21 @@ class _Recogniser:
 
     def _unread(self) -> list[Equation]:
         return [each for each in self.equations if each not in self.readings]
+
+    def _add_group(self, operators: Operators) -> None:
+        """No other law may touch its operators, though one may abbreviate a term that has them."""
+        self.theory.add_group(operators)
+        assert self.theory.group
+        own = self.theory.group.symbols
+        for each in self.equations:
+            sides = [side for side in each[:2] if any(getattr(part, "head", None) in own for part in subterms([side]))]
+            ways = shapes.both_ways(each.left, each.right)
+            if sides and self._holds(each):
+                self.readings[each] = "implied", "follows from the laws of the group"
+            elif sides and not any(side not in sides and shapes.is_definition(side, other) for side, other in ways):
+                self.theory.collapsing = True
+                self.readings[each] = "not-understood", "adds to the laws of the group"
+        self.equations = self._unread()
 
     def _find_operators(self) -> None:
         shaped = [(each, shapes.regrouping(each.left, each.right)) for each in self.equations]
@@ -174,7 +196,8 @@ class _Recogniser:
         for side, other in shapes.both_ways(left, right):
             extended = decreasing(side, other, self.precedence)
             # Patterns and the attacker take data apart, so its shape must last; so must a zero.
-            lasting = side.head.data or any(side is sum.zero for sum in self.theory.sums.values())
+            lasting = side.head.data or bool(self.theory.group and side.head in self.theory.group.symbols)
+            lasting = lasting or any(side is sum.zero for sum in self.theory.sums.values())
             if extended is not None and not lasting and side.head.kind is Kind.CONSTRUCTOR:
                 found.append((Rewrite(side, other), extended))
         # Arguments are compared in another order than from the left only where nothing else will do.

@@ -21,6 +21,10 @@ SESSION = "sid"
 DEEPEST: Final = 100_000  # compiled code has no limit of its own on recursion
 
 
+class Undecided(Exception):
+    """The theory cannot settle a question about terms; the message says why."""
+
+
 class Kind(Enum):
     CONSTRUCTOR = "constructor"  # `fun` and `const`
     DESTRUCTOR = "destructor"  # defined by `Symbol.rules`

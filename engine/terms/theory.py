@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from elench.engine.source import Position
 from elench.engine.terms.matching import Matcher
-from elench.engine.terms.normal_forms import NormalForms, Undecided
-from elench.engine.terms.term import Substitution, Term
+from elench.engine.terms.normal_forms import NormalForms
+from elench.engine.terms.term import Substitution, Term, Undecided
 
 
 class Equation(NamedTuple):

@@ -2,7 +2,7 @@
 
 Free symbols decompose. A term that a rule could rewrite is narrowed lazily: it is either stuck or an instance of a
 rule's left side. A permutation is tried at the root. Associative and AC operators are split as in Plotkin (1972), and
-xor and groups by eliminating a variable or cancelling two atoms.
+xor and groups by eliminating a variable or cancelling two atoms. `group_equations.py` has the steps for a prime group.
 
 The solutions are complete: every ground unifier is an instance of one of them that also satisfies its `residue`.
 The residue holds the equations that were put off, because the problem has no finite answer or the caller asked so.
@@ -13,6 +13,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, TypeAlias
 
+from elench.engine.terms.group_equations import simplified
 from elench.engine.terms.normal_forms import Coefficients, Rewrite, Sum
 from elench.engine.terms.term import App, Substitution, Term, Var, renaming, substitute, variables
 from elench.engine.terms.theory import Theory
@@ -198,6 +199,9 @@ class Unifier:
                 return self._narrowed(term, other, line, assumed)
         if sum := theory.sum_of(left) or theory.sum_of(right):
             return self._sums(left, right, sum, line, prefer)
+        if theory.group and (theory.group.heads(left) or theory.group.heads(right)):
+            cases = simplified(theory.group, left, right, lambda each: isinstance(each, Var))
+            return line.postponing(left, right) if cases is None else [line.then(each) for each in cases]
         if isinstance(left, Var):
             return [] if self._exposed(left, right) else line.postponing(left, right)
         assert isinstance(right, App)
@@ -219,7 +223,7 @@ class Unifier:
         if sum := self.theory.sum_of(term):
             summands = [] if sum.operator in self.theory.rules else [*self.theory.coefficients(term, sum)]
             return any(self._survives(each, summands) and self._exposed(variable, each) for each in summands)
-        return any(self._exposed(variable, arg) for arg in term.args)
+        return not self.theory.may_collapse(term) and any(self._exposed(variable, arg) for arg in term.args)
 
     def _survives(self, atom: Term, summands: list[Term]) -> bool:
         """No other summand can cancel this one: each has another free symbol, or is a variable inside it."""
@@ -307,7 +311,7 @@ class Unifier:
         operator, joined = left.head, self.theory.joined
         if (settling := self._settled_first([*left.args, *right.args], (left, right), line)) is not None:
             return settling
-        if any(self.theory.sum_of(item) and not item.ground for item in (*left.args, *right.args)):
+        if any(self.theory.may_collapse(item) and not item.ground for item in (*left.args, *right.args)):
             return line.postponing(left, right)  # such an item may cancel down to a whole sequence
         # Working from an end that holds no variable makes no guess.
         backwards = isinstance(left.args[-1], App) and isinstance(right.args[-1], App)
@@ -346,7 +350,7 @@ class Unifier:
                 image = theory.homomorphisms[term.head]
                 assert image.source.zero
                 return [line.then([(term.args[position], image.source.zero) for position in image.positions])]
-        if not self.split_sums or any(theory.sum_of(term) for term in difference):
+        if not self.split_sums or any(theory.may_collapse(term) for term in difference):
             return line.postponing(left, right)
         if (settling := self._settled_first(difference, (left, right), line)) is not None:
             return settling

@@ -9,7 +9,7 @@ from elench.engine.provers.horn.biprocess import BiprocessProver
 from elench.engine.provers.horn.dormancy import Dormancy
 from elench.engine.provers.horn.prover import Approach, Prover
 from elench.engine.provers.horn.variants import Variants
-from elench.engine.terms.normal_forms import Undecided
+from elench.engine.terms.term import Undecided
 from tests.differential.narrations import narration
 from tests.differential.protocols import protocol
 from tests.running import needs_source, problem_of

@@ -13,7 +13,7 @@ from elench.engine.language.model.query import Correspondence, Equivalence, Stro
 from elench.engine.language.model.sides import diff_patterns, projected, sides_of
 from elench.engine.language.problem import Problem
 from elench.engine.source import InputError
-from elench.engine.terms.normal_forms import Undecided
+from elench.engine.terms.term import Undecided
 from tests.planted.algebra import Algebra, problem_of
 from tests.planted.barriers import encoded, erased, has_barriers
 from tests.planted.draft import UNHEARD, A, Draft

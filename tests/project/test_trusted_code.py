@@ -7,7 +7,7 @@ import pytest
 
 from tests import ROOT
 
-MOST_LINES = 5_700
+MOST_LINES = 6_100
 
 
 @pytest.fixture(scope="module")

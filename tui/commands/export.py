@@ -17,7 +17,7 @@ from elench.engine.language.syntax.printer.files import reprinted
 from elench.engine.provers.tptp.tags import step_tags
 from elench.engine.runtime.stack import deeply
 from elench.engine.source import InputError, Notice
-from elench.engine.terms.normal_forms import Undecided
+from elench.engine.terms.term import Undecided
 from elench.tui.commands.loading import problem_of, queries_of
 from elench.tui.console import Console, Status
 from elench.tui.text.located import warning

@@ -24,7 +24,7 @@ from elench.engine.provers.tptp.tags import step_tags
 from elench.engine.runtime.portfolio.registry import Backend, chosen
 from elench.engine.runtime.stack import deeply
 from elench.engine.source import STANDARD_INPUT, InputError, Source
-from elench.engine.terms.normal_forms import Undecided
+from elench.engine.terms.term import Undecided
 from elench.tui.commands import explain, tui, verify
 from elench.tui.commands.loading import path_of, queries_of
 from elench.tui.commands.progress import tell_crashes

@@ -19,8 +19,7 @@ from elench.engine.kernel.schedule import Rejected, handle
 from elench.engine.language.model import process as pi
 from elench.engine.language.problem import Problem
 from elench.engine.provers.planning.knowledge import Knowledge
-from elench.engine.terms.normal_forms import Undecided
-from elench.engine.terms.term import Kind, Symbol, Term, Var, subterms
+from elench.engine.terms.term import Kind, Symbol, Term, Undecided, Var, subterms
 
 _UNTYPED = "~unknown"
 EVALUABLE = "the attacker can evaluate it from the role's earlier messages"

@@ -39,7 +39,7 @@ from elench.engine.language.problem import Problem
 from elench.engine.runtime.portfolio.registry import chosen
 from elench.engine.runtime.portfolio.runner import Event
 from elench.engine.source import InputError
-from elench.engine.terms.normal_forms import Undecided
+from elench.engine.terms.term import Undecided
 
 
 def solve_elsewhere(order: Order) -> str:

@@ -13,8 +13,18 @@ from functools import cache
 from elench.engine.kernel.proofs.facts import arguments, as_fact, bundled, match
 from elench.engine.kernel.proofs.unification import Given, Unification
 from elench.engine.language.problem import Problem
-from elench.engine.terms.normal_forms import Undecided
-from elench.engine.terms.term import EQUAL, App, Substitution, Symbol, Term, Var, substitute, subterms, variables
+from elench.engine.terms.term import (
+    EQUAL,
+    App,
+    Substitution,
+    Symbol,
+    Term,
+    Undecided,
+    Var,
+    substitute,
+    subterms,
+    variables,
+)
 from elench.engine.terms.theory import Theory
 from elench.engine.terms.unify import Pair, resolved
 
@@ -35,6 +45,7 @@ class Equations:
         if theory.doubtful or theory.collapsing:
             sides = [side for each in problem.model.equations for side in each[:2]]
             opaque = {*theory.interpreted, *[part.head for part in subterms(sides) if isinstance(part, App)]}
+        opaque |= theory.group.symbols if theory.group else set()
         while True:
             self.opaque, self.rewritten, self.sums = frozenset(opaque), rewritten - opaque, Theory(theory.typed)
             self.sums.sums = {

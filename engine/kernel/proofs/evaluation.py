@@ -14,7 +14,6 @@ from elench.engine.kernel.proofs.equations import Equations
 from elench.engine.kernel.proofs.facts import DIFFER, NO_MORE, NO_NUMBER, any_value, bundled
 from elench.engine.kernel.proofs.unification import Given
 from elench.engine.language.model import process as pi
-from elench.engine.terms.normal_forms import Undecided
 from elench.engine.terms.term import (
     AT_MOST,
     CHOICE,
@@ -29,6 +28,7 @@ from elench.engine.terms.term import (
     Kind,
     Symbol,
     Term,
+    Undecided,
     Var,
     plus,
     substitute,

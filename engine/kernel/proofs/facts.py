@@ -13,8 +13,7 @@ from typing import Final, NamedTuple, TypeAlias
 from elench.engine.kernel.schedule import Rejected
 from elench.engine.language.model import process as pi
 from elench.engine.language.model.query import Comparison
-from elench.engine.terms.normal_forms import Undecided
-from elench.engine.terms.term import EQUAL, ZERO, App, Kind, Substitution, Symbol, Term, Var, plus
+from elench.engine.terms.term import EQUAL, ZERO, App, Kind, Substitution, Symbol, Term, Undecided, Var, plus
 
 Premises: TypeAlias = dict[App, int]
 RELATIONS: Final[dict[Symbol, tuple[str, int]]] = {}  # each predicate that `relation` has made, with its phase

@@ -34,8 +34,7 @@ from elench.engine.language.model import process as pi
 from elench.engine.language.model.model import Model
 from elench.engine.language.model.pairs import paired_event
 from elench.engine.language.model.sides import Sides, diff_patterns, parts_of, tests_other_row
-from elench.engine.terms.normal_forms import Undecided
-from elench.engine.terms.term import SESSION, App, Term, Var, substitute, variables
+from elench.engine.terms.term import SESSION, App, Term, Undecided, Var, substitute, variables
 from elench.engine.terms.unify import resolved
 
 

@@ -37,7 +37,6 @@ from elench.engine.language.model.query import (
 )
 from elench.engine.language.model.sides import TEST_CHANNEL, sides_of
 from elench.engine.language.problem import Problem
-from elench.engine.terms.normal_forms import Undecided
 from elench.engine.terms.term import (
     EQUAL,
     ZERO,
@@ -46,6 +45,7 @@ from elench.engine.terms.term import (
     Substitution,
     Symbol,
     Term,
+    Undecided,
     Var,
     substitute,
     subterms,

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from elench.engine.kernel.proofs.equations import Equations
-from elench.engine.terms.normal_forms import Sum, Undecided
-from elench.engine.terms.term import App, Term, Var
+from elench.engine.terms.normal_forms import Sum
+from elench.engine.terms.term import App, Term, Undecided, Var
 from elench.engine.terms.theory import Theory
 from elench.engine.terms.unify import Pair
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from elench.engine.language.model.process import Process
 from elench.engine.language.model.query import Comparison, Correspondence, Fact, Paired, Query
 from elench.engine.source import Notice, Position, Source
+from elench.engine.terms.prime_group import Operators
 from elench.engine.terms.term import App, Symbol, Var
 from elench.engine.terms.theory import Equation
 
@@ -69,6 +70,7 @@ class Model:
     scoped: tuple[Query, ...] = ()  # the axioms and restrictions `for { public_vars ... }`
     public: frozenset[Var] = frozenset()  # the variables that the process discloses, unlike that of `undisclosed`
     undisclosed: Model | None = None
+    operators: Operators | None = None  # of a prime group, where options declare one
 
     @property
     def asked_phases(self) -> set[int]:

@@ -21,6 +21,7 @@ from elench.engine.language.syntax.equations import built_in_xor_laws
 from elench.engine.language.syntax.hints import Hints
 from elench.engine.language.syntax.lower_processes import ProcessLowering
 from elench.engine.language.syntax.lower_terms import TermLowering
+from elench.engine.language.syntax.operators import operators_of
 from elench.engine.language.syntax.overlap import check_overlaps
 from elench.engine.language.syntax.queries import QueryChecker
 from elench.engine.language.syntax.scope import Globals, Scope
@@ -74,7 +75,8 @@ def assemble(sources: Sequence[Source], files: Sequence[tree.File]) -> Model:
         for each in queries:
             each.claim = Unsupported(shared.unsupported[0])
     equations = (*built_in_xor_laws(top), *declared.equations)
-    check_overlaps(declared.unordered, equations, shared)
+    operators = operators_of(declared.operators, shared.symbols)
+    check_overlaps(declared.unordered, equations, shared, operators)
     own = [each for each in shared.symbols if not shared.erases(each)]
     model = Model(
         sources=tuple(sources),
@@ -97,6 +99,7 @@ def assemble(sources: Sequence[Source], files: Sequence[tree.File]) -> Model:
         unsupported=tuple(shared.unsupported),
         notices=tuple(dict.fromkeys(shared.notices)),
         declared_at=shared.symbols,
+        operators=operators,
     )
     return with_compromise(model)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from elench.engine.language.model.model import PredicateClause
-from elench.engine.language.syntax import checked, equations, limits, tree
+from elench.engine.language.syntax import checked, equations, limits, operators, tree
 from elench.engine.language.syntax.bodies import BodyChecker
 from elench.engine.language.syntax.scope import ANY_TYPE, Reserved, Scope, Type
 from elench.engine.language.syntax.settings import Settings
@@ -14,8 +14,8 @@ from elench.engine.terms.theory import Equation
 
 _KINDS_AND_OPTIONS = {
     "free": (Kind.NAME, ["private"]),
-    "const": (Kind.CONSTRUCTOR, ["data", "private", "typeConverter"]),
-    "fun": (Kind.CONSTRUCTOR, ["data", "private", "typeConverter", "projection", "uniform"]),
+    "const": (Kind.CONSTRUCTOR, ["data", "private", "typeConverter", *operators.OPTIONS]),
+    "fun": (Kind.CONSTRUCTOR, ["data", "private", "typeConverter", "projection", "uniform", *operators.OPTIONS]),
     "event": (Kind.EVENT, []),
     "table": (Kind.TABLE, []),
     "pred": (Kind.PREDICATE, ["block", "memberOptim"]),
@@ -29,6 +29,7 @@ class Declarations:
         self.clauses: list[PredicateClause] = []
         self.unordered: list[list[equations.Case]] = []  # the destructors whose rules must not clash
         self.blocking: set[Symbol] = set()
+        self.operators: dict[str, Symbol] = {}  # of a prime group, by their options
 
     def body_checker(self, scope: Scope) -> BodyChecker:
         bare_names = self.settings.values.get("preciseActions", "").endswith("WithoutArgsInNames")
@@ -65,6 +66,7 @@ class Declarations:
             raise InputError(f"{name.text} cannot be both private and data or a type converter", name.at, hint)
         cases = [equations.rewrite_case(rule, scope, may_fail=True) for rule in signature.rules]
         symbol = _declared(name, kind, argument_types, type, options, scope)
+        operators.note_operator(self.operators, symbol, options, name.at)
         if cases:
             equations.define_destructor(symbol, name, cases, scope, ordered=True)
         if "typeConverter" in options:

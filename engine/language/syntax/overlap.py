@@ -8,11 +8,14 @@ from itertools import combinations
 from elench.engine.language.syntax.equations import Case
 from elench.engine.language.syntax.scope import Globals
 from elench.engine.source import InputError
+from elench.engine.terms.prime_group import Operators
 from elench.engine.terms.term import App, Symbol, Term, Var, subterms
 from elench.engine.terms.theory import Equation
 
 
-def check_overlaps(destructors: Sequence[Sequence[Case]], equations: Sequence[Equation], shared: Globals) -> None:
+def check_overlaps(
+    destructors: Sequence[Sequence[Case]], equations: Sequence[Equation], shared: Globals, operators: Operators | None
+) -> None:
     """Refuse rules that certainly clash: their results differ, and hold no function that an equation could change."""
     sides = [side for each in equations for side in (each.left, each.right)]
     if not destructors or any(isinstance(each.left, Var) and isinstance(each.right, Var) for each in equations):
@@ -21,6 +24,7 @@ def check_overlaps(destructors: Sequence[Sequence[Case]], equations: Sequence[Eq
     from elench.engine.terms.unify import Unifier, resolved
 
     changeable, unifier = _heads(sides), Unifier(Theory())
+    changeable.update([*operators.of_elements, *operators.of_exponents] if operators else ())
     for cases in destructors:
         for first, second in combinations(cases, 2):
             shared.grow(1, second.call.at)

@@ -28,8 +28,7 @@ from elench.engine.provers.interface import Finding, Job, Run, Searched
 from elench.engine.provers.planning.distinguishing import FORKS, Alike, distinguishing, prolonged
 from elench.engine.provers.planning.plan import schedules
 from elench.engine.provers.planning.worlds import plain_values, running_sides, some_instance
-from elench.engine.terms.normal_forms import Undecided
-from elench.engine.terms.term import App
+from elench.engine.terms.term import App, Undecided
 
 FIRST_SLICE = 0.1  # seconds
 FEW_FORKS = 300  # of the other world, for a run that the bound does not call for

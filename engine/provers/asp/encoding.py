@@ -13,7 +13,7 @@ from elench.engine.provers.asp.goals import Goals, speaks_of_messages, watched_e
 from elench.engine.provers.asp.meetings import Meetings
 from elench.engine.provers.asp.unroll import TooLarge, Unrolling
 from elench.engine.provers.asp.worlds import World
-from elench.engine.terms.normal_forms import Undecided
+from elench.engine.terms.term import Undecided
 
 RULE_FILES = ("cases.lp", "equality.lp", "attacker.lp", "sums.lp")
 COMPARING = "distinguishing.lp"

@@ -12,7 +12,7 @@ from elench.engine.provers.asp.climbing import Climb
 from elench.engine.provers.asp.comparison import Comparison
 from elench.engine.provers.asp.violations import Violations
 from elench.engine.provers.interface import Finding, GaveUp, Job
-from elench.engine.terms.normal_forms import Undecided
+from elench.engine.terms.term import Undecided
 
 HEAD_START = 0.25  # seconds in which the shared search may give all its queries a second opinion
 

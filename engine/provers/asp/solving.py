@@ -15,7 +15,7 @@ from elench.engine.language.problem import Problem
 from elench.engine.provers.asp.answer import Answer, Atom
 from elench.engine.provers.asp.encoding import Encoding
 from elench.engine.provers.planning.plan import realise
-from elench.engine.terms.normal_forms import Undecided
+from elench.engine.terms.term import Undecided
 
 OPTIONS = ["--heuristic=Domain", "--models=0", "--opt-mode=ignore", "--project=show", "--warn=none"]
 CANDIDATES = 40  # different runs that the kernel may reject before a query is left for a deeper bound

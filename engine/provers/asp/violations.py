@@ -15,7 +15,7 @@ from elench.engine.provers.asp.climbing import Climb, Work, incomplete, limits_o
 from elench.engine.provers.asp.encoding import Encoding
 from elench.engine.provers.asp.solving import Grounding, OutOfTime
 from elench.engine.provers.interface import Finding, GaveUp, Job, Run, Searched
-from elench.engine.terms.normal_forms import Undecided
+from elench.engine.terms.term import Undecided
 
 FIRST_SLICE = 0.5  # seconds
 SHORTENING = 0.2  # seconds

@@ -9,8 +9,7 @@ from elench.engine.language.model.query import StrongSecrecy, WeakSecrecy
 from elench.engine.language.model.sides import Secret, projected, reads_second, sides_of
 from elench.engine.language.problem import Problem
 from elench.engine.provers.planning.worlds import running_sides
-from elench.engine.terms.normal_forms import Undecided
-from elench.engine.terms.term import App
+from elench.engine.terms.term import App, Undecided
 
 
 class World(NamedTuple):

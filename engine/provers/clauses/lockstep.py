@@ -38,8 +38,7 @@ from elench.engine.provers.symbolic.abilities import is_buildable
 from elench.engine.provers.symbolic.constraints import Constraints
 from elench.engine.provers.symbolic.evaluate import FAILED, SymbolicEvaluator
 from elench.engine.provers.symbolic.execution import Execution, State, listed_arguments, offered
-from elench.engine.terms.normal_forms import Undecided
-from elench.engine.terms.term import SESSION, App, Term, Var, variables
+from elench.engine.terms.term import SESSION, App, Term, Undecided, Var, variables
 
 _VISIBLE = pi.Input | pi.Output | pi.Insert | pi.Get | pi.Sync | pi.SuchThat
 _SILENT = pi.Role | pi.New | pi.Let | pi.If

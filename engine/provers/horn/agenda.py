@@ -17,7 +17,7 @@ from elench.engine.provers.horn.core.clause import Horn
 from elench.engine.provers.horn.core.store import Store
 from elench.engine.provers.horn.wording import growth, listed
 from elench.engine.provers.interface import Finding, GaveUp, Helpers, Job, Progress, Proof, Run, refusal
-from elench.engine.terms.normal_forms import Undecided
+from elench.engine.terms.term import Undecided
 
 SLICE = 0.02  # seconds
 HEAD_START = 2.0  # seconds that a first attempt has before its fallbacks begin

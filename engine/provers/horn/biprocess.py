@@ -29,8 +29,7 @@ from elench.engine.provers.horn.selection import PUT_OFF, Format
 from elench.engine.provers.horn.simplify import Simplifier
 from elench.engine.provers.horn.sums import Sums
 from elench.engine.provers.horn.variants import Variants
-from elench.engine.terms.normal_forms import Undecided
-from elench.engine.terms.term import App, Symbol, Var, substitute, subterms
+from elench.engine.terms.term import App, Symbol, Undecided, Var, substitute, subterms
 
 
 class BiprocessProver(Prover):

@@ -20,8 +20,7 @@ from elench.engine.provers.planning.distinguishing import distinguishing
 from elench.engine.provers.planning.plan import schedules
 from elench.engine.provers.planning.walks import Walker
 from elench.engine.provers.planning.worlds import plain_values, running_sides
-from elench.engine.terms.normal_forms import Undecided
-from elench.engine.terms.term import App, Substitution, Term, substitute, subterms
+from elench.engine.terms.term import App, Substitution, Term, Undecided, substitute, subterms
 
 WALKS = 60
 WALK_FORKS = 1500

@@ -29,8 +29,7 @@ from elench.engine.provers.horn.question import Question
 from elench.engine.provers.horn.wording import cell_in_words, lock_in_words
 from elench.engine.provers.horn.writing import Writer
 from elench.engine.provers.interface import Proof
-from elench.engine.terms.normal_forms import Undecided
-from elench.engine.terms.term import ZERO, App, Kind, Var
+from elench.engine.terms.term import ZERO, App, Kind, Undecided, Var
 
 
 class Certifier:

@@ -22,7 +22,7 @@ from elench.engine.provers.horn.sums import Sums
 from elench.engine.provers.horn.variants import Variants
 from elench.engine.provers.horn.wording import derivation_lines
 from elench.engine.provers.interface import GaveUp, Proof, Run
-from elench.engine.terms.normal_forms import Undecided
+from elench.engine.terms.term import Undecided
 
 REFUTATIONS = 30  # derivations to try as attacks, for one saturation
 PAIRINGS = 64  # of the threads of the two worlds

@@ -30,7 +30,7 @@ from elench.engine.provers.horn.variants import Variants
 from elench.engine.provers.horn.wording import derivation_lines
 from elench.engine.provers.interface import Finding, GaveUp, Job, Proof, Run
 from elench.engine.provers.planning.plan import Plan, realise
-from elench.engine.terms.normal_forms import Undecided
+from elench.engine.terms.term import Undecided
 
 CANDIDATES = 12  # derivations to try as runs, for one query and one saturation
 STATELESS = 0.3  # seconds that an attempt without the cells has before one with them begins

@@ -23,8 +23,8 @@ from typing import NamedTuple
 
 from elench.engine.provers.horn.variants import Variants
 from elench.engine.provers.symbolic.abilities import is_buildable, is_public
-from elench.engine.terms.normal_forms import Coefficients, Sum, Undecided
-from elench.engine.terms.term import App, Substitution, Term, Var, variables
+from elench.engine.terms.normal_forms import Coefficients, Sum
+from elench.engine.terms.term import App, Substitution, Term, Undecided, Var, variables
 
 
 class Part(NamedTuple):

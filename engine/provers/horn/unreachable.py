@@ -13,7 +13,7 @@ from elench.engine.provers.horn.certificate import Certifier
 from elench.engine.provers.horn.core.trail import TRAIL
 from elench.engine.provers.horn.prover import Approach, Prover
 from elench.engine.provers.horn.variants import Variants
-from elench.engine.terms.normal_forms import Undecided
+from elench.engine.terms.term import Undecided
 
 
 def unreachable(problem: Problem, approach: Approach, deadline: float) -> list[Theorem]:

@@ -16,8 +16,8 @@ from typing import NamedTuple
 from elench.engine.kernel.proofs.facts import bundled
 from elench.engine.provers.horn.core.matching import Matched, image, is_instance, match
 from elench.engine.provers.horn.core.unification import unifier
-from elench.engine.terms.normal_forms import Rewrite, Undecided
-from elench.engine.terms.term import App, Substitution, Symbol, Term, Var, renaming, substitute, subterms
+from elench.engine.terms.normal_forms import Rewrite
+from elench.engine.terms.term import App, Substitution, Symbol, Term, Undecided, Var, renaming, substitute, subterms
 from elench.engine.terms.theory import Theory
 from elench.engine.terms.unify import Pair, Unifier, resolved
 
@@ -59,6 +59,8 @@ class Variants:
         theory = self.theory
         if theory.collapsing or theory.doubtful:
             return "equations that could not be shown to be confluent"
+        if theory.group:
+            return "arithmetic on exponents"
         if theory.homomorphisms:
             return f"the homomorphism {min(each.name for each in theory.homomorphisms)}"
         for symbol in [*theory.unclosed, *(self.uncompiled & self.compiled), *filter(self._is_tangled, theory.rules)]:

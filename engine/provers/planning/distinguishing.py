@@ -18,8 +18,7 @@ from elench.engine.language.model.sides import projected
 from elench.engine.language.problem import Problem
 from elench.engine.provers.planning.identities import identities
 from elench.engine.provers.planning.walks import Walker
-from elench.engine.terms.normal_forms import Undecided
-from elench.engine.terms.term import App, Term, subterms
+from elench.engine.terms.term import App, Term, Undecided, subterms
 
 MOST_TESTS = 24
 FORKS = 6000  # of the other world, for one candidate

@@ -19,8 +19,7 @@ from elench.engine.language.model.query import Query
 from elench.engine.language.problem import Problem
 from elench.engine.language.syntax.printer.values import show
 from elench.engine.provers.planning.knowledge import Knowledge
-from elench.engine.terms.normal_forms import Undecided
-from elench.engine.terms.term import App, Term
+from elench.engine.terms.term import App, Term, Undecided
 
 ATTEMPTS = 64  # combinations of ambiguous matches
 TRIMMING = 4000  # small moves that may be made again while looking for those that an attack can do without

@@ -20,8 +20,7 @@ from elench.engine.language.model.query import Query
 from elench.engine.language.problem import Problem
 from elench.engine.provers.planning.plan import Move, Plan, realise
 from elench.engine.provers.symbolic.abilities import is_public
-from elench.engine.terms.normal_forms import Undecided
-from elench.engine.terms.term import App, Kind, Substitution, Term, Var, subterms, variables
+from elench.engine.terms.term import App, Kind, Substitution, Term, Undecided, Var, subterms, variables
 
 MOST_NODES = 300_000
 MOST_PLANS = 40

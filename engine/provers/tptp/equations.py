@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 from elench.engine.provers.tptp.formulas import Literal, Literals
 from elench.engine.source import InputError
-from elench.engine.terms.normal_forms import Undecided
 from elench.engine.terms.recognise import recognise
-from elench.engine.terms.term import App, Symbol, Term, Var
+from elench.engine.terms.term import App, Symbol, Term, Undecided, Var
 from elench.engine.terms.theory import Equation, Theory
 
 

@@ -22,8 +22,19 @@ from elench.engine.provers.clauses.protocol import Translation
 from elench.engine.provers.symbolic.constraints import Differ
 from elench.engine.provers.tptp.names import STEP, Spellings, escaped, quoted
 from elench.engine.provers.tptp.once import in_one_run, in_run, once_only
-from elench.engine.terms.normal_forms import Undecided
-from elench.engine.terms.term import SESSION, SUCCESSOR, App, Kind, Symbol, Term, Var, subterms, unused_name, variables
+from elench.engine.terms.term import (
+    SESSION,
+    SUCCESSOR,
+    App,
+    Kind,
+    Symbol,
+    Term,
+    Undecided,
+    Var,
+    subterms,
+    unused_name,
+    variables,
+)
 
 MOST_SYMBOLS = 2_000_000  # in one problem, once shared terms are written out
 _NATURALS = (
@@ -60,6 +71,8 @@ def export(problem: Problem, queries: tuple[int, ...]) -> str:
 def exported(problem: Problem, index: int, disequalities: bool = True) -> Exported:
     problem, claim = problem.seen_by(problem.model.queries[index]), problem.model.queries[index].claim
     assert isinstance(claim, Correspondence)
+    if problem.model.operators:
+        raise Undecided("no finite set of equations gives the laws of a prime group")
     clauses, goal = _clauses(problem, claim)
     # Under equations, the provers miss attacks that they find without the extra argument.
     if intakes := [] if problem.model.equations else once_only(clauses):

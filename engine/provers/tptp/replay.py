@@ -17,8 +17,7 @@ from elench.engine.provers.tptp.dialect import Fact
 from elench.engine.provers.tptp.equations import Suspect
 from elench.engine.provers.tptp.names import Spellings
 from elench.engine.provers.tptp.refutation import Refutation
-from elench.engine.terms.normal_forms import Undecided
-from elench.engine.terms.term import App, Kind, Symbol, Term, Var, projection, subterms, tuple_symbol
+from elench.engine.terms.term import App, Kind, Symbol, Term, Undecided, Var, projection, subterms, tuple_symbol
 
 _NODES: dict[str, type[pi.Process]] = {"attacker": pi.Output, "mess": pi.Output, "table": pi.Insert, "raised": pi.Event}
 

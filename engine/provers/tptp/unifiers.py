@@ -26,8 +26,7 @@ from elench.engine.provers.tptp.formulas import (
     as_clause,
     variables_of,
 )
-from elench.engine.terms.normal_forms import Undecided
-from elench.engine.terms.term import App, Substitution, Term, Var
+from elench.engine.terms.term import App, Substitution, Term, Undecided, Var
 from elench.engine.terms.unify import unify
 
 # Whether to work modulo the equations, and how many conclusions to try.

@@ -13,8 +13,7 @@ from elench.engine.kernel.conjunctions import Obligation
 from elench.engine.kernel.proofs.finite import APART, OWN_NAME
 from elench.engine.provers.symbolic.abilities import in_clear, is_public
 from elench.engine.provers.z3.interpretations import is_knowledge
-from elench.engine.terms.normal_forms import Undecided
-from elench.engine.terms.term import EQUAL, App, Substitution, Symbol, Term, Var, substitute, variables
+from elench.engine.terms.term import EQUAL, App, Substitution, Symbol, Term, Undecided, Var, substitute, variables
 from elench.engine.terms.theory import Theory
 
 ROUNDS = 30

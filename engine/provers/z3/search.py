@@ -25,8 +25,7 @@ from elench.engine.provers.z3.derivation import derives_goal
 from elench.engine.provers.z3.grounding import Grounding, TooLarge, pieces_of
 from elench.engine.provers.z3.interpretations import Domain, domains
 from elench.engine.provers.z3.summary import summary_of
-from elench.engine.terms.normal_forms import Undecided
-from elench.engine.terms.term import Kind, Term, subterms
+from elench.engine.terms.term import Kind, Term, Undecided, subterms
 
 PROCESS_CLAUSES = 400
 PROCESS_TERMS = 4000

@@ -36,7 +36,7 @@ from elench.engine.runtime.memory import budget
 from elench.engine.runtime.portfolio.crew import Crew, together
 from elench.engine.runtime.portfolio.registry import Backend, chosen
 from elench.engine.source import InputError, Notice, Position
-from elench.engine.terms.normal_forms import Undecided
+from elench.engine.terms.term import Undecided
 
 if TYPE_CHECKING:
     from elench.engine.provers.certificates import Certificates

@@ -19,7 +19,7 @@ from elench.engine.provers.horn.biprocess import BiprocessProver
 from elench.engine.provers.horn.prover import Approach, Prover
 from elench.engine.provers.horn.variants import Variants
 from elench.engine.source import Source
-from elench.engine.terms.normal_forms import Undecided
+from elench.engine.terms.term import Undecided
 from tests.engine.provers.cases import PRELUDE, SECRET
 from tests.engine.provers.traps import REASONED, REPLAYED, STILL_PROVED
 from tests.running import check, findings, problem_of, verdicts

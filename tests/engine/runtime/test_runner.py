@@ -24,7 +24,7 @@ from elench.engine.runtime.portfolio.registry import Backend, chosen
 from elench.engine.runtime.portfolio.runner import Activity, verify
 from elench.engine.runtime.stack import deeply_alone
 from elench.engine.source import InputError, Notice
-from elench.engine.terms.normal_forms import Undecided
+from elench.engine.terms.term import Undecided
 from elench.tui.commands.verify import status_of
 from elench.tui.text.report import report_lines
 from tests.engine.kernel.scripted import PRELUDE, problem_of, schedule

@@ -3,8 +3,7 @@ from random import Random
 import pytest
 from hypothesis import given
 
-from elench.engine.terms.normal_forms import Undecided
-from elench.engine.terms.term import App, substitute, subterms, variables
+from elench.engine.terms.term import App, Undecided, substitute, subterms, variables
 from tests.engine.terms.term_theories import THEORIES, World, examples, seeds, world
 
 

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 
 from elench.engine.language.syntax.printer.values import show
-from elench.engine.terms.normal_forms import Rewrite, Undecided
-from elench.engine.terms.term import Var
+from elench.engine.terms.normal_forms import Rewrite
+from elench.engine.terms.term import Undecided, Var
 from tests.engine.terms.term_theories import THEORIES, UNIT, World, examples, seeds, world
 
 

@@ -19,8 +19,7 @@ from elench.engine.provers.planning.distinguishing import distinguishing
 from elench.engine.provers.planning.plan import schedules
 from elench.engine.provers.planning.reconstruction import plans
 from elench.engine.provers.planning.worlds import plain_values, running_sides
-from elench.engine.terms.normal_forms import Undecided
-from elench.engine.terms.term import Term, subterms
+from elench.engine.terms.term import Term, Undecided, subterms
 
 MOST_PLANS = 4  # for one side
 MOST_GUESSES = 4  # of a strong secret's value

@@ -38,6 +38,9 @@ def search(job: Job) -> Iterator[Finding]:
         reason = "ProVerif has no exclusive or" + "; --no-true-xor reads the model as it does" * bool(problem.true_xor)
         yield from (GaveUp(each, "not-applicable", reason) for each in job.queries)
         return
+    if problem.model.operators:
+        yield from (GaveUp(each, "not-applicable", "ProVerif has no arithmetic on exponents") for each in job.queries)
+        return
     joint = {at: each.position for at, each in enumerate(problem.model.queries) if is_joint_guess(each.claim)}
     yield from (
         GaveUp(at, "not-applicable", "ProVerif guesses one secret at a time") for at in job.queries if at in joint

@@ -12,8 +12,7 @@ from typing import Final, cast, final
 
 from elench.engine.kernel.proofs.facts import variable
 from elench.engine.provers.horn.core.trail import TRAIL, note
-from elench.engine.terms.normal_forms import Undecided
-from elench.engine.terms.term import App, Kind, Substitution, Symbol, Term, Var
+from elench.engine.terms.term import App, Kind, Substitution, Symbol, Term, Undecided, Var
 
 MOST_VARIABLES: Final = 4096
 STORED: Final = int("10" * MOST_VARIABLES, 2)

@@ -18,8 +18,7 @@ from elench.engine.kernel.proofs.translation import Setting
 from elench.engine.kernel.replay import executed
 from elench.engine.kernel.schedule import is_own_name
 from elench.engine.language.model.query import Correspondence
-from elench.engine.terms.normal_forms import Undecided
-from elench.engine.terms.term import App, Kind, Var, number_of, subterms
+from elench.engine.terms.term import App, Kind, Undecided, Var, number_of, subterms
 from elench.engine.terms.unify import Unifier, resolved
 from tests.planted.generator import Discarded, planted
 from tests.planted.limits import PATIENCE, within

@@ -9,7 +9,7 @@ from elench.engine.kernel.schedule import Rejected
 from elench.engine.provers.certificates import Certificates
 from elench.engine.provers.horn import search
 from elench.engine.provers.interface import GaveUp, Job, Proof
-from elench.engine.terms.normal_forms import Undecided
+from elench.engine.terms.term import Undecided
 from tests.engine.kernel.proofs.false_queries import FALSE
 from tests.engine.kernel.proofs.faults import FAULTS
 from tests.engine.kernel.proofs.forging import edited

@@ -27,8 +27,7 @@ from elench.engine.kernel.proofs.obligations import WANTED, Step
 from elench.engine.kernel.proofs.saturation import Check
 from elench.engine.kernel.proofs.translation import Setting
 from elench.engine.kernel.schedule import Rejected, own_name
-from elench.engine.terms.normal_forms import Undecided
-from elench.engine.terms.term import TRUE, Var, tuple_symbol
+from elench.engine.terms.term import TRUE, Undecided, Var, tuple_symbol
 from tests.engine.provers.cases import FORALL, GROUP, B
 from tests.running import problem_of
 

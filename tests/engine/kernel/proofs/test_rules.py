@@ -12,8 +12,7 @@ from elench.engine.kernel.proofs.saturation import Check
 from elench.engine.kernel.proofs.theorem import Theorem
 from elench.engine.kernel.schedule import Rejected, own_name
 from elench.engine.language.model import process as pi
-from elench.engine.terms.normal_forms import Undecided
-from elench.engine.terms.term import EQUAL, FALSE, TRUE, ZERO, tuple_symbol
+from elench.engine.terms.term import EQUAL, FALSE, TRUE, ZERO, Undecided, tuple_symbol
 from tests.engine.kernel.proofs.forging import Forgery, Open
 from tests.engine.provers.cases import AGREE, DH, FORALL, GROUP, NESTED, ONCE, SECRET, B
 from tests.engine.provers.traps import SECOND_XOR, TYPED

@@ -22,8 +22,7 @@ from elench.engine.provers.interface import GaveUp, Job, Progress, Proof
 from elench.engine.provers.z3 import search as searching
 from elench.engine.provers.z3.export import export
 from elench.engine.source import Notice, Source
-from elench.engine.terms.normal_forms import Undecided
-from elench.engine.terms.term import EQUAL, Kind, Symbol, Var
+from elench.engine.terms.term import EQUAL, Kind, Symbol, Undecided, Var
 from tests import ROOT
 from tests.running import check
 
