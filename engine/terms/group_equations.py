@@ -12,7 +12,7 @@ from typing import TypeAlias
 
 from elench.engine.terms.prime_group import Element, PrimeGroup, product
 from elench.engine.terms.ratios import Ratio
-from elench.engine.terms.term import App, Term, variables
+from elench.engine.terms.term import App, Term, subterms
 
 Cases: TypeAlias = list[list[tuple[Term, Term]]]
 
@@ -30,7 +30,7 @@ def _identity(group: PrimeGroup, element: Element, is_unknown: Callable[[Term], 
         if group.is_invertible(element[base]):
             rest = {each: exponent for each, exponent in element.items() if each is not base}
             value = group.element_term(product([(rest, Ratio.of(-1) / element[base])]))
-            if base not in variables([value]):
+            if _solves(group, base, value):
                 return [[(base, value)]]
     if not all(map(group.is_rigid, element)):
         return None
@@ -54,7 +54,7 @@ def _nought(group: PrimeGroup, value: Ratio, is_unknown: Callable[[Term], bool])
         slope = Ratio.total(each for each in monomials if atom in each.powers) / Ratio.of(1, {atom: 1})
         if atom not in slope.atoms and group.is_invertible(slope):
             solution = group.exponent_term(-rest / slope)
-            if atom not in variables([solution]):
+            if _solves(group, atom, solution):
                 return [[(atom, solution)]]
     if not all(map(group.is_rigid, value.atoms)):
         return None
@@ -65,6 +65,14 @@ def _nought(group: PrimeGroup, value: Ratio, is_unknown: Callable[[Term], bool])
         )
         cases.append([(one, other), (group.exponent_term(merged), group.operators.nought())])
     return cases
+
+
+def _solves(group: PrimeGroup, unknown: Term, value: Term) -> bool:
+    """Whether the value lacks the unknown, and is written with operators that the model has."""
+    parts = subterms([value])
+    return not any(
+        part is unknown or (isinstance(part, App) and part.head in group.symbols and part.head.hidden) for part in parts
+    )
 
 
 def _may_equal(one: Term, other: Term) -> bool:

@@ -18,7 +18,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, Self, TypeAlias
 
 from elench.engine.terms.order import StructuralOrder
 from elench.engine.terms.prime_group import Operators, PrimeGroup
@@ -73,6 +73,7 @@ class NormalForms(ABC):
         self.permutations: dict[Symbol, list[Rewrite]] = {}
         self.unclosed: set[Symbol] = set()  # two of their permutations in a row may do what no single one does
         self.group: PrimeGroup | None = None
+        self.cover: Self | None = None  # where the equations keep some laws of a prime group, the theory with all
         self.rules: dict[Symbol, list[Rewrite]] = {}
         self.doubtful: set[Symbol] = set()
         self.collapsing = False  # the equations may make any two terms equal

@@ -10,9 +10,10 @@ from __future__ import annotations
 from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import cache
 
-from elench.engine.kernel.proofs.facts import arguments, as_fact, bundled, match
+from elench.engine.kernel.proofs.facts import ANY, arguments, as_fact, bundled, match
 from elench.engine.kernel.proofs.unification import Given, Unification
 from elench.engine.language.problem import Problem
+from elench.engine.terms.prime_group import PrimeGroup
 from elench.engine.terms.term import (
     EQUAL,
     App,
@@ -34,10 +35,15 @@ MOST_VARIANTS = 20_000
 
 
 class Equations:
-    """`loose` solves equations between any terms, and puts off those that need variants. `exact` takes normal forms."""
+    """`loose` solves equations between any terms, and puts off those that need variants. `exact` takes normal forms.
 
-    def __init__(self, problem: Problem) -> None:
-        self.theory = theory = problem.theory
+    With `arithmetic`, they also solve in a prime group. For equations that keep only some of its laws that is their
+    cover, and they then are not `faithful`: messages that are equal here may differ in a run.
+    """
+
+    def __init__(self, problem: Problem, arithmetic: bool = False) -> None:
+        self.theory = theory = (arithmetic and problem.theory.cover) or problem.theory
+        self.is_faithful = theory is problem.theory
         self.is_reducible = cache(self._is_reducible)
         self._cases: dict[tuple[Symbol, bool], list[App]] = {}
         rewritten = frozenset([*theory.rules, *theory.permutations])
@@ -45,13 +51,16 @@ class Equations:
         if theory.doubtful or theory.collapsing:
             sides = [side for each in problem.model.equations for side in each[:2]]
             opaque = {*theory.interpreted, *[part.head for part in subterms(sides) if isinstance(part, App)]}
-        opaque |= theory.group.symbols if theory.group else set()
+        opaque |= theory.group.symbols if theory.group and not arithmetic else set()
         while True:
             self.opaque, self.rewritten, self.sums = frozenset(opaque), rewritten - opaque, Theory(theory.typed)
             self.sums.sums = {
                 head: sum for head, sum in theory.sums.items() if not opaque & {sum.operator, sum.inverse}
             }
             self.sums.associative = theory.associative - opaque
+            if theory.group and opaque.isdisjoint(theory.group.symbols):
+                self.sums.order = theory.order
+                self.sums.group = PrimeGroup(theory.group.operators, theory.order, self._is_rigid)
             self.sums.changed()
             self.opaque |= theory.sums.keys() - self.sums.sums.keys()
             self.exact, self.loose = (
@@ -62,6 +71,12 @@ class Equations:
             if not (endless := self._tabled(False) or self._tabled(True)):
                 break
             opaque.add(endless)
+
+    def _is_rigid(self, term: Term) -> bool:
+        """A ground term may yet be rewritten here, or hold the universal variables of a disequality."""
+        if term.ground and any(isinstance(part, App) and part.head.tag == ANY for part in subterms([term])):
+            return False
+        return self.theory.is_rigid(term) and (not term.ground or self.theory.normal(term) is term)
 
     def _tabled(self, rewriting: bool) -> Symbol | None:
         """Find the cases of each symbol, as a least fixed point. Returns a symbol that has too many, if there is one.

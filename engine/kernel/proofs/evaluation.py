@@ -154,7 +154,7 @@ class Evaluation:
         cases = list(self.equations.loose.solve(zip(patterns, terms, strict=True), given))
         yield from ((case, True) for case in cases)
         bound = (islice(case.bindings, len(given.bindings), None) for case in cases if case.assumed == given.assumed)
-        if not cases:
+        if not cases or not self.equations.is_faithful:
             yield given, False
         elif not any(map(set(local).issuperset, bound)):
             universal: dict[Var, Term] = {each: any_value(at, each.type) for at, each in enumerate(local)}

@@ -82,6 +82,7 @@ class Invariant(Relations):
         known = [each.conclusion.args[0] for each in self.solved[own:] if each.conclusion.head in self.knowing]
         known += [each.conclusion.args[0] for each in self.solved[:own] if self._may_cancel(each.conclusion.args[0])]
         given = {part for each in known for part in self.sums.summands(each)}
+        given |= {Var("base")} if self.group else set()  # it may also be a base or an atom of a generator
         shapes = filter(
             self.is_data, [each.of(tuple(Var("field") for _ in range(each.arity))) for each in constructors]
         )

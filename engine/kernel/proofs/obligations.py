@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from graphlib import CycleError, TopologicalSorter
+from itertools import cycle
 from typing import NamedTuple, Protocol
 
 from mypy_extensions import mypyc_attr
@@ -132,7 +133,7 @@ class Discharging:
     def _operands(self, terms: Iterable[Term]) -> set[tuple[str | None, Term]]:
         """The arguments of those that are sums or sequences, each with the type that it must have."""
         sums = [each for each in terms if isinstance(each, App) and each.head in self.equations.sums.interpreted]
-        return {(each.head.argument_types[0], arg) for each in sums for arg in each.args}
+        return {pair for each in sums for pair in zip(cycle(each.head.argument_types), each.args)}
 
     def _values(self, pairs: Iterable[tuple[Term, Term]], clause: Clause) -> Substitution:
         """The values that a hint gives to some variables."""

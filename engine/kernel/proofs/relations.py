@@ -62,7 +62,7 @@ class Relations:
     """
 
     def __init__(self, problem: Problem, claim: Claim) -> None:
-        self.problem, self.claim, self.equations = problem, claim, Equations(problem)
+        self.problem, self.claim, self.equations = problem, claim, Equations(problem, arithmetic=True)
         self.constraints, self.sums = Constraints(self.equations), Sums(self.equations)
         self.sides, self.is_paired = sides_of(problem.model, claim), not isinstance(claim, Correspondence)
         if isinstance(claim, Unsupported):
@@ -70,7 +70,9 @@ class Relations:
         others = set(self.equations.sums.interpreted)
         for sum in self.sums.open[:1]:
             others.difference_update([sum.operator, sum.inverse])
-        if self.equations.opaque or problem.theory.collapsing or (self.is_paired and others):
+        self.theory, self.group = self.equations.theory, self.equations.sums.group
+        is_mixed = self.group and (self.theory.sums or self.theory.associative)
+        if self.equations.opaque or self.theory.collapsing or (self.is_paired and others) or is_mixed:
             raise Undecided("the kernel has no rule for resolution under these equations")
         nodes = [node for process in self.sides.processes for node in pi.nodes(process)]
         self.phases = sorted(
@@ -92,7 +94,8 @@ class Relations:
         self.names = [made_up(each) for each in self.types] or [made_up(None)]
         # A symbol that only a certificate has is not the attacker's, since no rule applies it.
         self._public = {each for each in (*functions, *self.names) if each.kind is not Kind.DESTRUCTOR}
-        # Open sums need no rules, since `Sums` combines them.
+        # Open sums and a prime group need no rules, since what is derivable is closed under them.
+        functions = [each for each in functions if not (self.group and each in self.group.symbols)]
         self.functions = [each for each in functions if self.equations.sums.sums.get(each) not in self.sums.open]
         self.is_public = cache(self._is_public)
 
@@ -105,7 +108,7 @@ class Relations:
             not any(isinstance(t, App) and t.head.tag == ANY for t in plain), "a universal variable is out of place"
         )
         types = [each.type for each in plain + differs if isinstance(each, Var) or each.head.tag == ANY]
-        require(self.problem.theory.typed or not any(types), "a variable has a type where none counts")
+        require(self.theory.typed or not any(types), "a variable has a type where none counts")
         return clause.adding(())
 
     def is_derived(self, head: Symbol) -> bool:
@@ -118,11 +121,11 @@ class Relations:
         """Whether the attacker can both build the term from its fields and take it apart."""
         if isinstance(term, Var) or term.head not in self._public or not term.head.data:
             return False
-        return term.head not in self.problem.theory.interpreted or term.head in self.problem.theory.associative
+        return term.head not in self.theory.interpreted or term.head in self.theory.associative
 
     def is_well_typed(self, term: App) -> bool:
         """Whether each argument is sure to have the type that the symbol asks for, where types count."""
-        types = zip(term.args, cycle(term.head.argument_types) if self.problem.theory.typed else (), strict=False)
+        types = zip(term.args, cycle(term.head.argument_types) if self.theory.typed else (), strict=False)
         return all(type in (None, arg.type) for arg, type in types)
 
     def _is_public(self, term: Term) -> bool:
@@ -181,8 +184,9 @@ class Relations:
         for bindings, assumed in self.equations.equal([], rule.given):
             value = partial(resolved, bindings=bindings, done={})
             constraints = [as_fact(value(each)) for each in assumed if each.head in CONSTRAINTS - {EQUAL}]
+            constraints *= self.equations.is_faithful
             facts = rule.conclusion, *rule.premises, *[each for each in assumed if each.head not in CONSTRAINTS]
-            normal = [self.problem.theory.normal(value(each)) for each in facts]
+            normal = [self.theory.normal(value(each)) for each in facts]
             for case, (conclusion, *premises) in self.equations.variants(normal, Given({})):
                 clause = Clause({}, as_fact(conclusion)).adding(premises, 0, constraints)
                 for premise, mark in zip(premises, marks, strict=False):

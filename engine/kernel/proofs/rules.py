@@ -16,12 +16,15 @@ from elench.engine.kernel.proofs.facts import (
     UNBOUNDED,
     Clause,
     Instantiation,
+    arguments,
     as_fact,
     one_more_spent,
     require,
     strictly,
 )
+from elench.engine.kernel.proofs.indicators import indicators_of
 from elench.engine.kernel.proofs.obligations import Discharging, Step
+from elench.engine.kernel.proofs.powers import is_class
 from elench.engine.kernel.proofs.unification import Given
 from elench.engine.terms.term import (
     EQUAL,
@@ -29,6 +32,7 @@ from elench.engine.terms.term import (
     Kind,
     Term,
     Var,
+    subterms,
     variables,
 )
 from elench.engine.terms.unify import resolved
@@ -42,6 +46,7 @@ class Proving(Discharging):
         event = as_fact(fact.args[0]).head if fact.head is RAISED else fact.head
         has_rules = event.kind is Kind.EVENT and event in invariant.setting.raised
         require(invariant.is_derived(fact.head) or (has_rules and invariant.is_complete), "a premise has no derivation")
+        require(not (invariant.group and fact.head in invariant.knowing), "a message may also come out of the group")
         is_bare = fact.head in invariant.knowing and all(isinstance(arg, Var) for arg in fact.args)
         require(not is_bare, "a step resolves a variable, which may be anything that the attacker makes up")
         others = clause.adding(())
@@ -60,6 +65,18 @@ class Proving(Discharging):
             )
             if not invariant.constraints.refuted(constraints):
                 yield invariant.instance(case.adding(rest, mark) if rest else case, bindings)
+
+    def _by_power(self, clause: Clause, step: Step) -> Iterator[Clause]:
+        """In a prime group, a power of a premise has a source. The terms are so many hidden exponents, then masks."""
+        fact, hidden = self._premise(clause, step.places[0]), step.terms[: step.places[1]]
+        require(self.invariant.group and fact.head in self.invariant.knowing, "a premise has no powers")
+        present = set(subterms([clause.conclusion, *clause.premises]))
+        require(
+            all(each in present or is_class(each) or not arguments(each) for each in hidden), "a step makes up a term"
+        )
+        indicators, masks = indicators_of(self.invariant), {as_fact(each).head for each in step.terms[len(hidden) :]}
+        self.is_lighter |= indicators.is_atom(fact.args[0]) and not clause.premises[fact] & UNBOUNDED
+        return indicators.cases(clause, fact, step.number, hidden, masks)
 
     def _by_split(self, clause: Clause, step: Step) -> Iterator[Clause]:
         """A constraint holds, or it does not."""

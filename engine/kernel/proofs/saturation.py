@@ -58,6 +58,9 @@ class Check:
         if invariant.is_paired:
             used = assumed_of_pairs(model, invariant.claim) if invariant.setting.alike else {}
         cells = invariant.setting.cells
+        if not invariant.equations.is_faithful:
+            used = {}
+            require(not (cells or inductive), "the equations keep too few laws of the group for a lemma")
         require(not (cells and invariant.is_paired), "the kernel has no rule for cells in two worlds")
         self.custodies = [Custody(self.problem, cell, at) for at, cell in enumerate(cells)]
         self.lemmas = Lemmas([*used.values(), *lemmas_of(cells)], [*map(self._correspondence, inductive)])
@@ -74,6 +77,10 @@ class Check:
             return claim.claim
         require(not self.invariant.is_paired, "the invariant was made for two worlds")
         assert isinstance(claim, Correspondence)
+        require(
+            self.invariant.equations.is_faithful or claim.conclusion is NEVER,
+            "the equations keep too few laws of the group for a conclusion",
+        )
         require(claim.public == self.problem.model.public, "the query is about a process with other public variables")
         return claim
 
@@ -106,7 +113,7 @@ class Check:
         else:
             yield from Lockstep(invariant.constraints, invariant.sides, invariant.setting, problem.model).rules()
 
-    def _obligations(self) -> Iterator[Clause]:
+    def obligations(self) -> Iterator[Clause]:
         invariant = self.invariant
         for clause in chain.from_iterable(map(invariant.clauses, self.rules())):
             if clause.conclusion.head is not RAISED:
@@ -117,7 +124,7 @@ class Check:
         yield from breaches(invariant)
 
     def cover(self, guide: Guide) -> Iterator[None]:
-        yield from Applying(self.invariant, guide, self.lemmas).cover(self._obligations())
+        yield from Applying(self.invariant, guide, self.lemmas).cover(self.obligations())
         self._is_covered = True
 
     def answer(self, query: int, guides: Callable[[str], Guide], empty: int | None = None) -> Iterator[None]:

@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple
 
+from elench.engine.terms.group_equations import simplified
 from elench.engine.terms.normal_forms import Sum
 from elench.engine.terms.term import EQUAL, App, Substitution, Symbol, Term, Var, substitute, variables
 from elench.engine.terms.theory import Theory
@@ -56,7 +57,7 @@ class Unification:
             elif self._may_change(left) or self._may_change(right):
                 hard.append((left, right))
             elif isinstance(left, Var) and left not in rigid:
-                if self._exposes(resolved(right, bindings), left):
+                if self.exposes(resolved(right, bindings), left):
                     return
                 hard.append((left, right))
             elif isinstance(left, App) and isinstance(right, App) and left.head is right.head:
@@ -80,6 +81,8 @@ class Unification:
                 return  # every equation keeps the type
             elif sum and sum.kind != "monoid":
                 cases = self._linear(left, right, sum, rigid)
+            elif (group := self.theory.group) and not sum and (group.heads(left) or group.heads(right)):
+                cases = simplified(group, left, right, lambda each: isinstance(each, Var) and each not in rigid)
             elif self.theory.interpreted and not (self.opaque or rigid) and any(map(self._may_change, pair)):
                 # With no cancellation, splitting a sum or a sequence is left to the unifier that attacks rest on.
                 solutions = list(Unifier(self.theory).solutions([pair]))
@@ -110,7 +113,7 @@ class Unification:
             if abs(difference[unknown]) == 1 and unknown not in variables(rest):
                 return [[(unknown, total(rest, sum))]]
         atoms = [each for each in difference if each not in unknowns]
-        inside = {atom: {each for each in unknowns if self._exposes(atom, each)} for atom in atoms}
+        inside = {atom: {each for each in unknowns if self.exposes(atom, each)} for atom in atoms}
         whole = [atom for atom in atoms if len(inside[atom]) == len(unknowns)]
         largest = whole[:1] or [atom for atom in atoms if inside[atom]]
         is_bounded = len({each for atom in largest for each in inside[atom]}) == len(unknowns)
@@ -127,7 +130,7 @@ class Unification:
     def _may_change(self, term: Term) -> bool:
         return isinstance(term, App) and term.head in self.interpreted
 
-    def _exposes(self, term: Term, unknown: Var) -> bool:
+    def exposes(self, term: Term, unknown: Var) -> bool:
         """Whether the variable occurs in the term where nothing can cancel or erase it."""
         pending, seen = [term], {term}
         for part in pending:
@@ -144,6 +147,6 @@ class Unification:
         atoms, found = [each for each in summands if isinstance(each, App)], list[Term]()
         for atom in [] if any(map(self._may_change, atoms)) else atoms:
             is_alone = [each.head for each in atoms].count(atom.head) == 1
-            if is_alone and all(self._exposes(atom, each) for each in summands if isinstance(each, Var)):
+            if is_alone and all(self.exposes(atom, each) for each in summands if isinstance(each, Var)):
                 found.append(atom)
         return tuple(found)

@@ -1,0 +1,118 @@
+"""A message of a prime group as a sum of *powers*, and the *degree* of a power in some hidden exponents.
+
+Multiplied out, an element is a sum of bases, each to a monomial. An exponent is read as if it raised one base. A degree
+is an *indicator* in the sense of Dougherty and Guttman (2012): it counts the factors that are each hidden exponent.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import product
+from typing import NamedTuple, TypeAlias
+
+from elench.engine.kernel.proofs.facts import DIFFER, SOMEWHERE, Clause, arguments, bundled
+from elench.engine.kernel.proofs.relations import Relations
+from elench.engine.terms.ratios import Powers
+from elench.engine.terms.term import App, Symbol, Term
+from elench.engine.terms.unify import Pair
+
+Degree: TypeAlias = tuple[int, ...]
+
+
+class Power(NamedTuple):
+    """A base to a monomial, less its number. Each part is an atom, or else a message that the attacker has."""
+
+    base: Term
+    factors: Powers
+
+
+def is_class(hidden: Term) -> bool:
+    """Whether a hidden exponent stands for every application of its symbol."""
+    return set(arguments(hidden)) == {SOMEWHERE}
+
+
+def differing(one: Term, other: Term) -> App:
+    return DIFFER(bundled([one]), bundled([other]))
+
+
+class Algebra:
+    """What can be said of the powers in a clause, whatever the instance."""
+
+    def __init__(self, relations: Relations) -> None:
+        assert relations.equations.sums.group
+        self.relations, self.group = relations, relations.equations.sums.group
+
+    def is_atom(self, term: Term) -> bool:
+        return isinstance(term, App) and term.head not in self.relations.equations.exact.interpreted
+
+    def is_alike(self, one: Term, other: Term) -> bool:
+        """Whether they are atoms with one symbol. No other two atoms can be equal."""
+        heads = [(each.head, len(each.args)) for each in (one, other) if isinstance(each, App) and self.is_atom(each)]
+        return len(heads) == 2 and heads[0] == heads[1]
+
+    def powers(self, message: Term, knows: Symbol, clause: Clause) -> list[Power] | None:
+        """None if a part is neither an atom nor given by a premise, or if a denominator is a sum."""
+        group, found = self.group, []
+        is_exponent = group.is_exponent(message)
+        parts = {group.operators.one(): group.exponent(message)} if is_exponent else group.element(message)
+        is_known = self._knowing(knows, clause)
+        for base, exponent in parts.items():
+            (_, below), *others = exponent.monomials(exponent.below)
+            needed = exponent.atoms if is_exponent else (base, *exponent.atoms)
+            if others or not all(self.is_atom(each) or is_known(each) for each in needed):
+                return None
+            for _, above in exponent.monomials(exponent.above):
+                factors = {each: above.get(each, 0) - below.get(each, 0) for each in exponent.atoms}
+                found.append(
+                    Power(base, {each: factors[each] for each in sorted(factors, key=group.order) if factors[each]})
+                )
+        return sorted(
+            found,
+            key=lambda each: [
+                (group.order(each.base), 0),
+                *zip(map(group.order, each.factors), each.factors.values(), strict=True),
+            ],
+        )
+
+    def _knowing(self, knows: Symbol, clause: Clause) -> Callable[[Term], bool]:
+        def is_known(term: Term) -> bool:
+            if self.relations.is_given(knows(term), clause):
+                return True
+            return isinstance(term, App) and self.group.is_exponent(term) and all(map(is_known, term.args))
+
+        return is_known
+
+    def are_apart(self, one: Term, other: Term, clause: Clause) -> bool:
+        return self.relations.constraints.entails(clause.constraints, differing(one, other))
+
+    def degree(self, power: Power, hidden: Sequence[Term], clause: Clause) -> Degree | None:
+        """None if it depends on the instance."""
+        gradings = self.gradings(power, hidden)
+        possible = {degree for degree, equal, _ in gradings if not any(self.are_apart(*each, clause) for each in equal)}
+        return possible.pop() if len(possible) == 1 else None
+
+    def gradings(self, power: Power, hidden: Sequence[Term]) -> Iterator[tuple[Degree, list[Pair], list[App]]]:
+        """Each degree that the power may have, with the equations and disequalities under which it does."""
+        pairs = [(at, each) for at, its in enumerate(hidden) for each in power.factors if self.is_alike(each, its)]
+        sure = [pair for pair in pairs if pair[1] is hidden[pair[0]] or is_class(hidden[pair[0]])]
+        unsure = [pair for pair in pairs if pair not in sure]
+        for choice in product((True, False), repeat=len(unsure)):
+            same = [pair for pair, is_same in zip(unsure, choice, strict=True) if is_same]
+            degree = [sum(power.factors[each] for at, each in sure + same if at == its) for its in range(len(hidden))]
+            others = [differing(each, hidden[at]) for at, each in unsure if (at, each) not in same]
+            yield tuple(degree), [(each, hidden[at]) for at, each in same], others
+
+    def stands_out(self, power: Power, among: list[Power], hidden: Sequence[Term], clause: Clause) -> Degree | None:
+        """The power's degree, if it is never nought and no other power of an atom can have that base and degree."""
+        nought, degree = self.group.operators.nought(), self.degree(power, hidden, clause)
+        rivals = [each for each in among if each is not power and self.is_alike(each.base, power.base)]
+        rivals = [each for each in rivals if not self.are_apart(each.base, power.base, clause)]
+        is_there = all(self.is_atom(each) or self.are_apart(each, nought, clause) for each in power.factors)
+        is_alone = all(self.degree(each, hidden, clause) not in (None, degree) for each in rivals)
+        return degree if is_there and is_alone else None
+
+    def is_lasting(self, atom: Term, among: list[Power]) -> bool:
+        """Whether the atom is in just one of these monomials, which has only atoms, and no other atom is like it."""
+        own = [each for each in among if any(self.is_alike(atom, its) for its in each.factors)]
+        alike = [its for each in own for its in each.factors if self.is_alike(atom, its) or not self.is_atom(its)]
+        return alike == [atom]
