@@ -1,8 +1,8 @@
 """Ground deduction: a recipe for a message, from the messages heard so far.
 
-Heard messages are taken apart by the rules that give something back, and sums by linear algebra. A message is then
-composed from the parts. That is complete for the usual theories. For the others a search adds *hints*: applications
-of public functions that its attack relies on.
+Heard messages are taken apart by the rules that give something back, and sums and powers by linear algebra. A message
+is then composed from the parts. That is complete for the usual theories. For the others a search adds *hints*:
+applications of public functions that its attack relies on.
 """
 
 from __future__ import annotations
@@ -37,6 +37,11 @@ class Knowledge:
         self._composed: dict[Term, Term | None] = {}
         self._spans: dict[Sum, tuple[list[Term], list[Vector], Span[Element]]] = {}
         self._saturated = False
+        self._arithmetic = None
+        if self.theory.group:
+            from elench.engine.provers.planning.exponents.deduction import Deduction  # it loads flint
+
+            self._arithmetic = Deduction(self.theory.group, self.parts, self._compose)
 
     def _adds(self, ability: Ability) -> bool:
         """Whether it is an equation whose result has a new sum in it."""
@@ -82,6 +87,7 @@ class Knowledge:
             self._attempts = failed + self._attempts
             for sum in dict.fromkeys(self.theory.sums.values()):
                 self._separate(sum)
+            self._isolate()
 
     def _attempt(self, head: Symbol, patterns: tuple[Term, ...], values: Substitution) -> bool:
         for completed in self._completions(patterns, values):
@@ -123,6 +129,16 @@ class Knowledge:
             for summand, recipe in found:
                 self.hear(summand, recipe)
 
+    def _isolate(self) -> None:
+        """Take out each exponent and each base that arithmetic leaves alone."""
+        if self._arithmetic and self._arithmetic.refresh():
+            self._saturated = False
+            self._composed.clear()
+            self._spans.clear()
+        elif self._arithmetic:
+            for operand, recipe in list(self._arithmetic.isolated()):
+                self.hear(operand, recipe)
+
     def _compose(self, message: Term) -> Term | None:
         if message in self.parts:
             return self.parts[message]
@@ -134,6 +150,8 @@ class Knowledge:
     def _built(self, message: Term) -> Term | None:
         assert isinstance(message, App)
         head = message.head
+        if self._arithmetic and self._arithmetic.group.heads(message):
+            return self._arithmetic.recipe(message)
         zero_of = next((sum for sum in self.theory.sums.values() if sum.zero is message), None)
         if zero_of and (head.private or head not in self.symbols):
             return self._total([(own_name(0, head.type), 1), (own_name(0, head.type), -1)], zero_of)
