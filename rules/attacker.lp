@@ -12,11 +12,12 @@
 %   sure_opening(Case, Source)       a destructor applied to the source, such as decryption: it needs the key
 %   opening(Case, Source)            the same, where the source must first take a certain shape
 %   ability(Case)                    a destructor applied to whatever the attacker can supply
+%   algebraic(Variable)              arithmetic.lp says when it is known
 % Output
 %   know(Node), extracted(Node)
 
 #defined gives/2. #defined hides/2. #defined emitted/1. #defined public/1. #defined buildable/1. #defined data/1.
-#defined private_data/1. #defined sure_opening/2. #defined opening/2. #defined ability/1.
+#defined private_data/1. #defined sure_opening/2. #defined opening/2. #defined ability/1. #defined algebraic/1.
 
 % Taking apart.
 extracted(Node) :- met(Case), gives(Case, Node).
@@ -33,8 +34,8 @@ holds(Case) :- sure_opening(Case, Source), active(Source).
 % Building. The attacker chose each variable that has no value.
 know(Node) :- extracted(Node).
 know(Atom) :- public(Atom).
-know(Variable) :- variable(Variable), not bound(Variable).
-know(Variable) :- value(Variable, Node), know(Node).
+know(Variable) :- variable(Variable), not bound(Variable), not algebraic(Variable).
+know(Variable) :- value(Variable, Node), know(Node), not algebraic(Variable).
 know(Atom) :- buildable(Atom), know(Node) : argument(Atom, _, Node).
 know(Atom) :- buildable(Atom), form(Atom, Form), holds(Form), know(Node) : argument(Form, _, Node).
 { holds(Form) } :- wanted(Atom), form(Atom, Form).

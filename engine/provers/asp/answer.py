@@ -24,7 +24,7 @@ class Answer:
         self.encoding = encoding
         facts = encoding.facts
         self.graph, self.theory = facts.graph, facts.graph.theory
-        nodes = {node.number: node for node in self.graph.nodes}
+        self.nodes = nodes = {node.number: node for node in self.graph.nodes}
         elements = {number: element for element, number in facts.basis.elements.items()}
         held: set[int] = set()
         self.values: dict[Node, Node] = {}
@@ -73,13 +73,20 @@ class Answer:
             return self.theory.total(total, node.sum)
         if node in self.values:
             return self._message(self.values[node])
-        linked = [node]
-        for each in linked:
-            linked += [other for other in self.links.get(each, ()) if other not in linked]
-        self._names += 1
-        name = own_name(self._names, next((each.term.type for each in linked if each.term.type), None))
+        linked = self.linked(node)
+        name = self._new_name(next((each.term.type for each in linked if each.term.type), None))
         self._messages |= dict.fromkeys(linked, name)
         return name
+
+    def linked(self, variable: Node) -> list[Node]:
+        found = [variable]
+        for each in found:
+            found += [other for other in self.links.get(each, ()) if other not in found]
+        return found
+
+    def _new_name(self, type: str | None) -> Term:
+        self._names += 1
+        return own_name(self._names, type)
 
     def _under(self, word: Word, message: Term) -> Term:
         word = tuple(letter._replace(key=tuple(map(self.ground, letter.key))) for letter in word)
@@ -90,8 +97,7 @@ class Answer:
         for at, freedom in enumerate(self._freedoms):
             if node.sum and node in freedom:
                 if at not in self._free_names:
-                    self._names += 1
-                    self._free_names[at] = own_name(self._names, node.sum.operator.type)
+                    self._free_names[at] = self._new_name(node.sum.operator.type)
                 yield self._free_names[at], freedom[node]
 
     def deciding(self) -> set[int]:

@@ -10,7 +10,7 @@ from elench.engine.provers.asp.cases import Case
 from elench.engine.provers.asp.nodes import Graph, Node
 from elench.engine.provers.symbolic.abilities import Ability, abilities, is_buildable, is_public, public_rules
 from elench.engine.terms.normal_forms import under
-from elench.engine.terms.term import FAIL, App, Kind, Substitution, Symbol, Term, Var, subterms
+from elench.engine.terms.term import FAIL, App, Kind, Substitution, Symbol, Term, Var, subterms, variables
 from elench.engine.terms.unify import resolved
 
 GENERATIONS = 2  # how often an ability may apply to a term that only an ability made
@@ -42,7 +42,7 @@ class Openings:
         self.sourced: list[tuple[Case, Node]] = []
         self.anchored = [each for each in abilities if self._anchors(each)]
         # A sum can be put together in endless ways, so an ability that takes one is applied to whatever fits.
-        floating = [each for each in abilities if not each.anchors() or len(self._anchors(each)) < len(each.anchors())]
+        floating = [each for each in abilities if self._floats(each)]
         self.floating = [
             _applied(each.renamed()) for each in floating for _ in range(1 if each.result.ground else copies)
         ]
@@ -51,7 +51,14 @@ class Openings:
             graph.keep_stuck(tuple(case.needs), {})
 
     def _anchors(self, ability: Ability) -> list[App]:
-        return [anchor for anchor in ability.anchors() if not self.graph.theory.sum_of(anchor)]
+        return [anchor for anchor in ability.anchors() if not self.graph.theory.may_collapse(anchor)]
+
+    def _floats(self, ability: Ability) -> bool:
+        """So can arithmetic, but a public key such as exp(g, k) gives the result nothing."""
+        given = set(variables([ability.result]))
+        loose = [each for each in ability.anchors() if self.graph.theory.may_collapse(each)]
+        matters = any(self.graph.theory.sum_of(each) or given.intersection(variables([each])) for each in loose)
+        return matters or not self._anchors(ability)
 
     def close(self, given: Iterable[Term]) -> None:
         terms = [*given, *(term for case in self.floating for term in case.gives)]
@@ -95,7 +102,7 @@ class Openings:
         if node not in self.emitted:
             self.emitted[node] = None
             yield node
-            parts = [*node.args, *self.merged.get(node, ())]
+            parts = [*(node.operands.surface if node.operands else node.args), *self.merged.get(node, ())]
             parts += [
                 arg
                 for variant in (*node.reductions, *node.forms)

@@ -89,7 +89,8 @@ class Basis:
         alike: dict[object, list[Element]] = {}
         for element in self.elements:
             if not element.atom.sum:
-                shape = element.sum, tuple(letter[:2] for letter in element.word), element.atom.head
+                head = None if element.atom.operands else element.atom.head
+                shape = element.sum, tuple(letter[:2] for letter in element.word), head
                 alike.setdefault(shape, []).append(element)
         for elements in alike.values():
             for one, other in combinations(elements, 2):
@@ -128,7 +129,7 @@ def _facing(pairs: list[tuple[Node, Node]]) -> list[list[Node]]:
             offered.append((one, other) if one.is_variable else (other, one))
         elif one.sum or other.sum:
             groups.append([one, other])
-        elif one.head is other.head:
+        elif one.is_atom and one.head is other.head:
             inner = (pair for args, others in alignments(one, other) for pair in zip(args, others, strict=True))
             fresh = [pair for pair in dict.fromkeys(inner) if pair not in seen and pair[0] is not pair[1]]
             seen.update(fresh)

@@ -85,6 +85,12 @@ def incomplete(query: int, bounds: Bounds, refused: int, details: tuple[str, ...
     return GaveUp(query, "no-replay", f"the search of {size} is incomplete: {candidates} did not replay", details)
 
 
+def unsolved(query: int, bounds: Bounds, doubts: list[str]) -> GaveUp:
+    first, *others = dict.fromkeys(doubts)
+    size = counted(bounds.sessions, "session")
+    return GaveUp(query, "unsupported", f"the search of {size} is incomplete: {first}", tuple(others))
+
+
 def limits_of(bounds: Bounds, encoding: Encoding) -> list[str]:
     """What a search under these bounds leaves out, whatever the query."""
     limits, problem = [], encoding.facts.problem
@@ -93,6 +99,10 @@ def limits_of(bounds: Bounds, encoding: Encoding) -> list[str]:
         limits.append(f"at most {bounds.slots} deductions that combine several sums, with {coefficients}")
     if problem.theory.homomorphisms and encoding.has_sums:
         limits.append("homomorphisms applied no deeper than in the model's own terms")
+    if encoding.has_arithmetic:
+        limits.append("a message that the attacker computes serves as an element or as an exponent, but not as both")
+    if encoding.has_arithmetic and encoding.has_sums:
+        limits.append("a sum holds only the model's own elements and exponents")
     if problem.theory.rules or problem.theory.permutations or problem.theory.associative:
         limits.append("equations applied at most twice in a row to one term")
     if problem.model.passive and any(not each.gives for each in encoding.meetings.transfers):

@@ -17,10 +17,11 @@ from elench.engine.terms.term import Undecided
 
 RULE_FILES = ("cases.lp", "equality.lp", "attacker.lp", "sums.lp")
 COMPARING = "distinguishing.lp"
+COMPUTING = "arithmetic.lp"
 
 
-def rules(compares: bool) -> str:
-    names = (*RULE_FILES, COMPARING) if compares else RULE_FILES
+def rules(compares: bool, computes: bool) -> str:
+    names = (*RULE_FILES, *[COMPARING] * compares, *[COMPUTING] * computes)
     return "\n".join(files("elench.rules").joinpath(name).read_text("utf-8") for name in names)
 
 
@@ -66,9 +67,14 @@ class Encoding:
     def has_sums(self) -> bool:
         return bool(self.facts.basis.elements)
 
+    @property
+    def has_arithmetic(self) -> bool:
+        return any(node.operands for node in self.facts.graph.nodes)
+
     def instance(self, typed: bool, slots: int) -> list[str]:
         """The facts, one to a line."""
         return [*self.facts.lines, *self.facts.sorts(typed), f"slots({slots})."]
 
     def program(self, typed: bool, slots: int) -> str:
-        return "\n".join([rules(bool(self.world)), "% The model.", *self.instance(typed, slots), ""])
+        logic = rules(bool(self.world), self.has_arithmetic)
+        return "\n".join([logic, "% The model.", *self.instance(typed, slots), ""])

@@ -51,7 +51,7 @@ def _comparison(problem: Problem, query: int, sessions: int) -> str:
         "match it, which only a replay can tell.",
         f"Query {query + 1}: {problem.model.queries[query].text}",
     ]
-    parts = [_commented(header), rules(compares=True), "#const side = 0."]
+    parts = [_commented(header), rules(compares=True, computes=bool(problem.theory.group)), "#const side = 0."]
     for world in worlds:
         encoding = Encoding(world.problem, [query], sessions, sessions, world=world)
         facts = encoding.instance(problem.model.typed, sessions + 2)

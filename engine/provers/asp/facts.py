@@ -12,7 +12,7 @@ from elench.engine.provers.asp.attacker import Openings, checks
 from elench.engine.provers.asp.basis import Basis
 from elench.engine.provers.asp.cases import Case, Step
 from elench.engine.provers.asp.meetings import Meetings
-from elench.engine.provers.asp.nodes import WILDCARD, Graph, Node, Variant
+from elench.engine.provers.asp.nodes import WILDCARD, Graph, Node, Operands, Variant
 from elench.engine.provers.symbolic.abilities import abilities, is_buildable, is_public
 from elench.engine.provers.symbolic.constraints import Differ
 from elench.engine.terms.normal_forms import Sum
@@ -56,6 +56,9 @@ class Facts:
             self._say("reduced", node.number)
         self._attacker()
         self.basis = Basis(self.graph)
+        arithmetic = [node.operands for node in self.graph.nodes if node.operands]
+        self.bases = {part for each in arithmetic for part in each.bases}
+        self.exponents = {part for each in arithmetic for part in each.atoms}
         self._nodes(unrolling.clear)
         self._sums(unrolling.clear)
 
@@ -118,6 +121,8 @@ class Facts:
             return substitute(term, wild)
         if self.problem.theory.sum_of(term):
             return term if substitute(term, wild) is term else WILDCARD
+        if self.problem.theory.may_collapse(term):  # not every element is a power, so the algebra must judge
+            return term if substitute(term, wild) is term else Var("arbitrary")
         return term.head.of(tuple(self._blurred(arg, wild) for arg in term.args))
 
     def _attacker(self) -> None:
@@ -141,6 +146,8 @@ class Facts:
             elif node.is_atom:
                 self._atom(node)
                 by_head.setdefault(node.head, []).append(node)
+            elif node.operands:
+                self._arithmetic(node, node.operands)
             if node.reductions:
                 self._say("reduces", node.number, choice := self.graph.number())
                 if self._is_compared:
@@ -171,6 +178,18 @@ class Facts:
         }
         for flag in filter(flags.get, flags):
             self._say(flag, number)
+
+    def _arithmetic(self, node: Node, operands: Operands) -> None:
+        self._say("arithmetic", node.number)
+        for predicate, parts in ("operand", (*operands.bases, *operands.atoms)), ("surface", operands.surface):
+            for part in dict.fromkeys(parts):
+                self._say(predicate, node.number, part.number)
+        for part in operands.atoms:
+            if part.is_variable and part in self.bases:
+                self._say("twofold", part.number)
+        for flag, holds in ("ground", node.term.ground), ("public", is_buildable(node.term, ())):
+            if holds:
+                self._say(flag, node.number)
 
     def _variant(self, variant: Variant) -> None:
         for left, right in variant.equal:

@@ -1,7 +1,8 @@
 """Terms as a graph of numbered nodes, for `rules/equality.lp`.
 
-A node is a *variable*, an *atom* or a *sum*. A term that a rule might rewrite is a variable too, with a local choice
-between the rules and staying as it is, so that the variants of different terms never multiply.
+A node is a *variable*, an *atom*, a *sum*, or *arithmetic* in a prime group. A term that a rule might rewrite is a
+variable too, with a local choice between the rules and staying as it is, so that the variants of different terms never
+multiply.
 """
 
 from __future__ import annotations
@@ -13,6 +14,7 @@ from typing import NamedTuple
 from elench.engine.language.problem import Problem
 from elench.engine.provers.symbolic.abilities import Ability
 from elench.engine.terms.normal_forms import Sum
+from elench.engine.terms.prime_group import PrimeGroup
 from elench.engine.terms.term import App, Kind, Substitution, Symbol, Term, Var, subterms, variables
 from elench.engine.terms.unify import Pair, Unifier, renamed, resolved
 
@@ -27,17 +29,32 @@ class Node:
     sum: Sum | None = None
     is_atom: bool = False
     args: tuple[Node, ...] = ()
+    operands: Operands | None = None  # of arithmetic
     forms: list[Variant] = field(default_factory=list)  # other arguments that give the same atom
     reductions: list[Variant] = field(default_factory=list)  # each has the value as its one argument
 
     @property
     def is_variable(self) -> bool:
-        return not self.is_atom and self.sum is None
+        return not self.is_atom and self.sum is None and self.operands is None
 
     @property
     def head(self) -> Symbol:
         assert isinstance(self.term, App)
         return self.term.head
+
+
+class Operands(NamedTuple):
+    """What arithmetic is made of. `inverses` has those of exponents that may be nought, whose atoms are listed too."""
+
+    is_element: bool
+    bases: tuple[Node, ...]
+    atoms: tuple[Node, ...]
+    inverses: tuple[App, ...]
+
+    @property
+    def surface(self) -> tuple[Node, ...]:
+        """Those that may come out on their own."""
+        return self.bases if self.is_element else self.atoms
 
 
 class Variant(NamedTuple):
@@ -60,6 +77,7 @@ class Graph:
         self._stuck: set[Term] = set()
         self._flexible: dict[Term, Node] = {}
         self._rigid: dict[Term, Node] = {}
+        self._operand: dict[Term, Node] = {}
         self._compatible: dict[tuple[Node, Node], bool] = {}
 
     def number(self) -> int:
@@ -87,13 +105,18 @@ class Graph:
                 return self.rigid(term, depth)
         return self._flexible[term]
 
+    def found(self, variable: Var) -> Node | None:
+        return self._flexible.get(variable)
+
     def rigid(self, term: App, depth: int = 0) -> Node:
         """The term, taken not to be rewritten at its root."""
         if term in self._rigid:
             return self._rigid[term]
         node = self._rigid[term] = self.new(term)
         node.sum = self.theory.sum_of(term) or self._zeros.get(term)
-        if node.sum is None:
+        if self.theory.group and self.theory.group.heads(term):
+            node.operands = self._operands(self.theory.group, term, depth)
+        elif node.sum is None:
             node.is_atom = True
             node.args = tuple(self.node(arg, depth) for arg in self._arguments(term))
             for pairs, args in self._forms(term, depth):
@@ -105,6 +128,27 @@ class Graph:
                     )
                 )
         return node
+
+    def _operands(self, group: PrimeGroup, term: App, depth: int) -> Operands:
+        is_element = group.is_element(term)
+        powers = group.element(term) if is_element else {}
+        exponents = [*powers.values()] if is_element else [group.exponent(term)]
+        atoms: dict[Node, None] = {}
+        inverses: dict[App, None] = {}
+        for atom in (each for exponent in exponents for each in exponent.atoms):
+            if isinstance(atom, App) and atom.head is group.operators.inv:
+                inverses[atom] = None
+                exponents.append(group.exponent(atom.args[0]))
+            else:
+                atoms[self.operand(atom, depth)] = None
+        bases = tuple(self.operand(each, depth) for each in powers)
+        return Operands(is_element, bases, tuple(atoms), tuple(inverses))
+
+    def operand(self, term: Term, depth: int = 0) -> Node:
+        """One node for a base or an atom, at whatever depth it occurs."""
+        if term not in self._operand:
+            self._operand[term] = self.node(term, depth)
+        return self._operand[term]
 
     def _pairs(self, pairs: list[Pair], depth: int) -> tuple[tuple[Node, Node], ...]:
         return tuple((self.node(left, depth), self.node(right, depth)) for left, right in pairs)
@@ -196,6 +240,10 @@ class Graph:
             return False
         if one.sum or other.sum:
             return True
+        if one.operands or other.operands:
+            if (one, other) not in self._compatible:
+                self._compatible[one, other] = self._narrowing.unifiable(one.term, other.term)
+            return self._compatible[one, other]
         if one.head is not other.head:
             return False
         if (one, other) not in self._compatible:

@@ -30,14 +30,20 @@ class OutOfTime(Exception):
 
 
 class Grounding:
-    """A ground program. For each query, `rejected` has the answers that the kernel refused, with their runs."""
+    """A ground program. For each query, `rejected` has the answers that the kernel refused, with their runs.
+
+    `doubts` has the reasons for which other answers were passed over, though they might be attacks.
+    """
+
+    options = OPTIONS
 
     def __init__(self, problem: Problem, encoding: Encoding, typed: bool, slots: int) -> None:
         self.problem, self.encoding = problem, encoding
-        self.control = clingo.Control(OPTIONS)
+        self.control = clingo.Control(self.options)
         self.control.add("base", [], encoding.program(typed, slots))
         self.control.ground([("base", [])])
         self.rejected: dict[int, dict[Hashable, Hashable]] = {}
+        self.doubts: dict[int, list[str]] = {}
 
     def attack(self, query: int, seconds: float) -> Attack | None:
         """An attack that the kernel has replayed.
@@ -66,10 +72,10 @@ class Grounding:
     def shortened(self, query: int, attack: Attack, seconds: float) -> Attack:
         """The shortest attack that can be found in the time."""
         try:
-            with closing(self._answers(query, seconds, f"opt,{_cost(attack) - 1}")) as answers:
+            with closing(self._answers(query, seconds, f"opt,{cost(attack) - 1}")) as answers:
                 for atoms, _ in answers:
                     other = self._realised(query, atoms)
-                    if other and _cost(other) < _cost(attack):
+                    if other and cost(other) < cost(attack):
                         attack = other
         except OutOfTime:
             pass
@@ -113,5 +119,5 @@ class Grounding:
                 yield [(each.name, [arg.number for arg in each.arguments]) for each in shown], model
 
 
-def _cost(attack: Attack) -> int:
+def cost(attack: Attack) -> int:
     return sum({"send": 1, "receive": 1, "event": 1, "pass": 2}.get(action.kind, 0) for action in attack.schedule)

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 
 from elench.engine.language.model.query import Correspondence, Fact, leaves
 from elench.engine.provers.asp.bounds import Bounds, Level, ladder
-from elench.engine.provers.asp.climbing import Climb, Work, incomplete, limits_of
+from elench.engine.provers.asp.climbing import Climb, Work, incomplete, limits_of, unsolved
 from elench.engine.provers.asp.encoding import Encoding
 from elench.engine.provers.asp.solving import Grounding, OutOfTime
 from elench.engine.provers.interface import Finding, GaveUp, Job, Run, Searched
@@ -32,12 +32,19 @@ class Violations(Climb[Grounding]):
         return ladder(self.problem, lambda: self.open, self.job.sessions)
 
     def ground(self, bounds: Bounds, encoding: Encoding) -> Iterator[Finding]:
-        grounding = Grounding(self.problem, encoding, bounds.typed, bounds.slots)
+        grounding = self._grounding(bounds, encoding)
         self.work += [Work(bounds, grounding, query) for query in self.open if query in encoding.queries]
         for query, refusal in encoding.left_out.items():
             if isinstance(refusal, Undecided) and query in self.open:
                 self.open.remove(query)
                 yield GaveUp(query, "unsupported", str(refusal))
+
+    def _grounding(self, bounds: Bounds, encoding: Encoding) -> Grounding:
+        if not encoding.has_arithmetic:
+            return Grounding(self.problem, encoding, bounds.typed, bounds.slots)
+        from elench.engine.provers.asp.arithmetic.refinement import Refinement  # it loads flint
+
+        return Refinement(self.problem, encoding, bounds.typed, bounds.slots)
 
     def solve(self, work: Work[Grounding]) -> Iterator[Finding]:
         query, bounds, grounding = work.query, work.bounds, work.program
@@ -54,7 +61,7 @@ class Violations(Climb[Grounding]):
         rejected = len(set(grounding.rejected[query].values()))
         if rejected and grounding.encoding.queries != (query,):
             alone = Encoding(self.problem, [query], bounds.sessions, bounds.inner, bounds.plain)
-            work.program = Grounding(self.problem, alone, bounds.typed, bounds.slots)
+            work.program = self._grounding(bounds, alone)
             return
         self.work.remove(work)
         sessions = min(bounds.sessions, bounds.inner)
@@ -63,6 +70,8 @@ class Violations(Climb[Grounding]):
         self.answered.add(query)
         if rejected:
             yield incomplete(query, bounds, rejected)
+        elif doubts := grounding.doubts.get(query):
+            yield unsolved(query, bounds, doubts)
         else:
             self.searched[query] = sessions
             yield Searched(query, sessions, self._limits(work))

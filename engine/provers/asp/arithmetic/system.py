@@ -1,0 +1,217 @@
+"""Some demands of an answer set, with all that they depend on.
+
+The algebra sees an operand as a constant, whatever is inside it. If the demands cannot be met, then neither can they
+in any answer set with the same `literals`. Those say that the attacker has no more at hand, that the same operands
+match, and that the variables are defined as they are here.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from itertools import combinations
+from typing import NamedTuple
+
+from elench.engine.provers.asp.arithmetic.assumptions import Assumptions, Demand, Literal, literal
+from elench.engine.provers.asp.nodes import Node
+from elench.engine.provers.symbolic.constraints import Differ
+from elench.engine.terms.term import App, Term, variables
+
+
+class Options(NamedTuple):
+    """What any answer set might have: the sources of a node, the operands that one may match, and its coefficients."""
+
+    sources: Mapping[Node, list[Node]]
+    rivals: Mapping[Node, list[Node]]
+    coefficients: Mapping[Node, list[tuple[int, ...]]]
+
+
+class System:
+    """`targets` has the nodes that the attacker must compute, each with whether it is an element.
+
+    `constants` has the operands that occur as bases, under True, and those in exponents, under False.
+    """
+
+    def __init__(self, answer: Assumptions, demands: Iterable[Demand], options: Options) -> None:
+        self.answer, self.options = answer, options
+        self.aliases: dict[Node, Node] = {}
+        self.literals: set[Literal] = set()
+        self.equations: list[tuple[Node, Node, bool]] = []
+        self.differs: list[Differ] = []
+        self.targets: dict[Node, bool] = {}
+        self.constants: dict[bool, dict[Node, None]] = {True: {}, False: {}}
+        self.inverses: dict[App, None] = {}
+        self._reasons: dict[Node, Literal] = {}
+        self._touched: set[Node] = set()
+        self._visited: set[tuple[Node, bool]] = set()
+        self._supported: set[Node] = set()
+        demands = list(demands)
+        self._define([each.nodes for each in demands if len(each.nodes) == 2])
+        for demand in demands:
+            self._take(demand)
+        self._delimit()
+
+    # Aliases
+
+    def _define(self, equations: list[tuple[Node, ...]]) -> None:
+        """Do away with the variables that equations define, and with all but one of the operands that match."""
+        answer = self.answer
+        for one, other in answer.matched:
+            first, second = sorted(map(self._root, (one, other)), key=lambda each: (not each.operands, bool(each.sum)))
+            if first is not second and not second.operands:
+                self.aliases[second] = first
+        for pair in answer.equations:
+            for variable, value in (pair, pair[::-1]):
+                if variable in answer.imposed:
+                    self._alias(variable, value, literal("equation", *pair))
+        order = [*answer.at_hand]
+        for one, other in equations:
+            if one in answer.at_hand and other in answer.at_hand and other.is_variable:
+                earlier, later = sorted((one, other), key=order.index)
+                self._alias(later, earlier, literal("equation", one, other))
+            # Arithmetic on other variables may have some that the attacker picks only later.
+            elif other.term.ground or not other.operands or other.operands.is_element != answer.is_element(one):
+                self._alias(one, other, literal("equation", one, other))
+
+    def _alias(self, variable: Node, value: Node, reason: Literal) -> None:
+        if variable.is_variable and variable not in self.aliases and not self._occurs(variable, value):
+            self.aliases[variable], self._reasons[variable] = value, reason
+
+    def _occurs(self, variable: Node, node: Node) -> bool:
+        node = self._root(node)
+        parts = (*node.operands.bases, *node.operands.atoms) if node.operands else ()
+        return node is variable or any(self._occurs(variable, part) for part in parts)
+
+    def _root(self, node: Node) -> Node:
+        while node in self.aliases:
+            node = self.aliases[node]
+        return node
+
+    def resolved(self, node: Node) -> Node:
+        """What stands for a node. The system then depends on that."""
+        self._touched.add(node)
+        while node in self.aliases:
+            if node in self._reasons:
+                self.literals.add(self._reasons[node])
+            self._touched.add(node := self.aliases[node])
+        return node
+
+    def is_constant(self, node: Node, is_element: bool) -> bool:
+        """Whether the algebra does not look into a resolved node, where it expects an element or else an exponent."""
+        return not (node.operands or node.is_variable) or self.answer.is_element(node) != is_element
+
+    # What the demands depend on
+
+    def _take(self, demand: Demand) -> None:
+        answer = self.answer
+        if demand.differ:
+            self.differs.append(demand.differ)
+            self._support(side for pair in demand.differ.pairs for side in pair)
+        elif len(demand.nodes) == 1:
+            (node,) = demand.nodes
+            root = self._root(node)
+            if root in answer.at_hand[node] or (root is node and node.is_variable):
+                return  # nothing to show, unless another demand has the variable
+            self._aim(node)
+        else:
+            one, other = map(self.resolved, demand.nodes)
+            if one is not other:
+                open_sides = [each for each in (one, other) if each.operands] or [one, other]
+                is_element = answer.is_element(
+                    max(open_sides, key=lambda each: (each.is_variable, not each.term.ground))
+                )
+                self.equations.append((one, other, is_element))
+                self._visit(one, is_element)
+                self._visit(other, is_element)
+        self.literals.add(demand.literal)
+
+    def _aim(self, target: Node) -> None:
+        if target not in self.targets:
+            root = self.resolved(target)
+            self.targets[target] = is_element = self.answer.is_element(root if root.operands else target)
+            self._visit(root, is_element)
+            for sort in (True, False) if is_element else (False,):
+                for source in self.generators(target, sort):
+                    self._visit(source, sort)
+
+    def generators(self, target: Node, is_element: bool) -> list[Node]:
+        """The sources of a target that are elements, or exponents, and more than a constant."""
+        found: dict[Node, None] = {}
+        for source in sorted(self.answer.at_hand[target], key=lambda each: (each.term.size, each.number)):
+            root = self._root(source)
+            if not self.is_constant(root, is_element) and (root.operands or root in self.answer.imposed):
+                found[self.resolved(source)] = None
+        return [*found]
+
+    def known(self, target: Node, is_element: bool) -> list[Node]:
+        """The bases, or the atoms of exponents, that the attacker has at hand for a target."""
+        sources = set(map(self._root, self.answer.at_hand[target]))
+        return [each for each in self.constants[is_element] if each in sources]
+
+    def _visit(self, node: Node, is_element: bool) -> None:
+        node = self.resolved(node)
+        if (node, is_element) in self._visited:
+            return
+        self._visited.add((node, is_element))
+        if self.is_constant(node, is_element):
+            self.constants[is_element][node] = None
+        elif node.operands:
+            self.inverses |= dict.fromkeys(node.operands.inverses)
+            for sort, parts in (True, node.operands.bases), (False, node.operands.atoms):
+                for part in parts:
+                    self._visit(part, sort)
+        elif node in self.answer.at_hand:
+            self.literals.add(literal("imposed", node, holds=False))
+            self._aim(node)
+
+    def _support(self, terms: Iterable[Term]) -> None:
+        """Depend on the values of the variables in a disequality. One that has none can do no better than be fresh."""
+        answer = self.answer
+        for node in map(answer.graph.found, variables(terms)):
+            if node is None or node in self._supported:
+                continue
+            self._supported.add(node)
+            if answer.is_unknown(node):
+                value = self.aliases.get(node)
+                self.literals |= {self._reasons[node]} if value else set()
+            elif value := answer.values.get(node):
+                self.literals.add(literal("value", node, value))
+            else:
+                peers = answer.links.get(node, [])
+                self.literals |= {literal("link", node, each) for each in peers}
+                self._support(each.term for each in peers)
+            if value:
+                self._support([value.term])
+            for sum in (each for each in (node, value) if each and each.sum):
+                self._support_sum(sum)
+
+    def _support_sum(self, sum: Node) -> None:
+        held = self.answer.coefficients.get(sum, [])
+        for args in self.options.coefficients.get(sum, ()):
+            self.literals.add(Literal("coefficient", args, args[1:] in held))
+        self._support(self.answer.elements[number].atom.term for number, _ in held)
+
+    def _delimit(self) -> None:
+        """Add the literals that say what is not there."""
+        answer, matched = self.answer, set(self.answer.matched)
+        for target, is_element in self.targets.items():
+            for source in self.options.sources.get(target, ()):
+                is_general = source.is_variable or (source.operands and (is_element or not source.operands.is_element))
+                if source not in answer.at_hand[target] and (is_general or source in self._touched):
+                    self.literals.add(literal("draws", target, source, holds=False))
+        classes = {self._root(node) for node in self._touched}
+        for pair in matched:
+            if self._root(pair[0]) in classes:
+                self.literals.add(literal("matched", *pair))
+        for node in self._touched:
+            for other in self.options.rivals.get(node, ()):
+                if (other in self._touched or node.sum) and self._root(node) is not self._root(other):
+                    self.literals.add(literal("matched", *sorted((node, other), key=lambda n: n.number), holds=False))
+
+    def distinctions(self) -> list[Demand]:
+        """That the constants which might match, and are taken not to, do differ."""
+        constants = sorted({*self.constants[True], *self.constants[False]}, key=lambda each: each.number)
+        return [
+            Demand(literal("matched", one, other, holds=False), differ=Differ(((one.term, other.term),)))
+            for one, other in combinations(constants, 2)
+            if other in self.options.rivals.get(one, ())
+        ]
