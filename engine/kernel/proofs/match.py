@@ -7,7 +7,7 @@ match. Under a sum that fact may be any combination, so it is the last generator
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import product
+from itertools import product, starmap
 
 from elench.engine.kernel.proofs import attacker
 from elench.engine.kernel.proofs.facts import BAD, Clause, any_value
@@ -76,8 +76,9 @@ def _types(invariant: Invariant) -> list[tuple[Term, Term]]:
 
 
 def _data(invariant: Invariant) -> list[tuple[Term, Term]]:
-    heads = [each for each in attacker.computable(invariant.problem) if each.data]
-    return [
-        (each(*(Var("field") for _ in range(each.arity))), each(*(any_value(at, None) for at in range(each.arity))))
-        for each in heads
-    ]
+    """To give the universal variables types only weakens the disequality, so that more counts as a breach."""
+    found: list[tuple[Term, Term]] = []
+    for head in (each for each in attacker.computable(invariant.problem) if each.data):
+        types = [each if invariant.theory.typed else None for each in head.argument_types]
+        found.append((head(*(Var("field") for _ in types)), head(*starmap(any_value, enumerate(types)))))
+    return found

@@ -19,7 +19,7 @@ from elench.engine.kernel.proofs.facts import (
 )
 from elench.engine.kernel.proofs.lemmas import held
 from elench.engine.kernel.proofs.obligations import Step
-from elench.engine.kernel.schedule import Rejected
+from elench.engine.kernel.schedule import Rejected, own_name
 from elench.engine.language.model.query import Comparison, Correspondence, Fact, leaves, terms_of
 from elench.engine.provers.horn.conclusion import Conclusion, Way
 from elench.engine.provers.horn.core.clause import Horn
@@ -27,7 +27,7 @@ from elench.engine.provers.horn.hints import Guide, Library, stored
 from elench.engine.provers.horn.question import MOST_WAYS, Question
 from elench.engine.provers.horn.wording import stated
 from elench.engine.terms.matching import Matcher
-from elench.engine.terms.term import App, Kind, Substitution, Term, renaming, substitute, variables
+from elench.engine.terms.term import TIME, App, Kind, Substitution, Term, renaming, substitute, variables
 
 DEEPEST = 30  # applications by which a fact of the conclusion follows from the premises
 
@@ -86,12 +86,17 @@ class QueryGuide(Guide):
             UNUSED if fact not in found else premises.index(its) if (its := found[fact]) else CERTAIN
             for fact in self.facts
         ]
-        return Step(
-            "conclude",
-            0,
-            places,
-            [way.values.get(each, SOMEWHERE) for each in variables(terms_of(leaves(self.claim.conclusion)))],
+        # A variable that cancels has no value yet, and any will do. One that only has to differ is left to the kernel.
+        parts = [*leaves(self.claim.conclusion)]
+        differing = variables(
+            terms_of(each for each in parts if isinstance(each, Comparison) and each.operator == "<>")
         )
+        unvalued = set(differing).difference(variables(terms_of(found)))
+        values = [
+            way.values.get(each, SOMEWHERE if each in unvalued or each.type == TIME else own_name(1, each.type))
+            for each in variables(terms_of(parts))
+        ]
+        return Step("conclude", 0, places, values)
 
     def _certainty(self, fact: App, facts: list[Term], clause: Clause, depth: int) -> Step | None:
         """The attacker's function, or the predicate's clause, by which a fact follows from those."""

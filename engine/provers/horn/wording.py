@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import groupby
 
-from elench.engine.kernel.proofs.cells import Cell, Custody
-from elench.engine.kernel.proofs.facts import DIFFER, HAPPENED, RAISED, RECEIVED, RELATIONS
+from elench.engine.kernel.proofs.cells import UNKNOWN, Cell, Custody
+from elench.engine.kernel.proofs.facts import DIFFER, HAPPENED, RAISED, RECEIVED, RELATIONS, arguments
 from elench.engine.language.syntax.printer.values import show
 from elench.engine.provers.clauses.clause import Clause, Origin
 from elench.engine.provers.horn.core.clause import Horn
@@ -119,11 +119,20 @@ def _channel(symbol: Symbol) -> str:
     return f"each {symbol.name}" if symbol.kind is Kind.FRESH else symbol.name
 
 
+def _fields(shape: Term, whole: str = "it") -> list[str]:
+    """What to call each field of a cell's value, from left to right."""
+    if shape is UNKNOWN:
+        return [whole]
+    return [
+        name
+        for at, part in enumerate(arguments(shape), 1)
+        for name in _fields(part, f"its field {at}" if whole == "it" else f"field {at} of {whole}")
+    ]
+
+
 def cell_in_words(cell: Cell) -> str:
-    *others, last = (
-        f"{f'its field {field + 1}' if cell.shape.args else 'it'} {_ORDERS[kind].format(constant.name)}"
-        for kind, field, constant in cell.orders
-    )
+    fields = _fields(cell.shape)
+    *others, last = (f"{fields[field]} {_ORDERS[kind].format(constant.name)}" for kind, field, constant in cell.orders)
     return ", ".join([f"It uses that {_channel(cell.symbol)} holds one value at a time", *others, f"and {last}."])
 
 

@@ -13,7 +13,7 @@ from elench.engine.kernel.proofs.saturation import Check
 from elench.engine.kernel.proofs.translation import Setting
 from elench.engine.kernel.schedule import Rejected
 from tests.engine.provers.stateful import BROKEN, COUNTER, FLAG, LOCK, NAMED, PRELUDE, SECURE, B, changed
-from tests.running import check, findings, problem_of
+from tests.running import check, findings, problem_of, verdicts
 
 ESCAPES, TWICE = "a cell's channel may escape", "two values may be in one cell"
 
@@ -182,3 +182,12 @@ def test_two_worlds_have_no_cells():
     problem = problem_of(f"{PRELUDE} process out(cell, choice[a, b])")
     with pytest.raises(Rejected, match="two worlds"):
         rules(problem, Setting(cells=(Cell(named(problem, "cell")),)))
+
+
+def test_a_channel_that_is_a_cell_on_one_branch_only_gives_no_order():
+    text = f"""{PRELUDE} free other: channel [private]. event Local. event Read(channel, nat).
+    query d: channel, n: nat, i, j: time; event(Read(d, n))@i && event(Read(d, n))@j ==> i = j.
+    process out(cell, 0) | out(other, 0) | out(other, 0) | !in(c, w: {B});
+    let d = (if w = a then (event Local; cell) else other) in in(d, m: nat); event Read(d, m); out(d, m + 1)"""
+    assert verdicts("horn", text, seconds=5) != ["proved"]
+    assert verdicts("asp", text) == ["attack"]

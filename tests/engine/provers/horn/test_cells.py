@@ -32,6 +32,7 @@ def test_a_broken_variant_is_not_proved_and_its_attack_is_found(name):
     [
         (COUNTER, "cell holds one value at a time, and it only grows."),
         (SECURE["a record"], "its field 1 never changes, and its field 2 only grows."),
+        (SECURE["a record within a record"], "and field 2 of its field 2 only grows."),
         (SECURE["a flag"], "each flag holds one value at a time, and it changes only from unused."),
         (LOCK, "cell is held by one process at a time, which inserts the row of seen"),
     ],

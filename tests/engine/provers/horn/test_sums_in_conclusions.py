@@ -26,6 +26,8 @@ X, Y = Var("x"), Var("y")
         ("event(served(u, v)) && xor(a, w) = xor(u, z) && xor(w, z) = xor(b, v)", "proved"),
         ("event(served(u, xor(w, z))) && w = xor(a, u) && z = b", "proved"),
         ("event(served(xor(w, h(a)), xor(w, z))) && h(xor(z, h(a))) = h(xor(a, b))", "proved"),
+        ("event(served(xor(u, xor(z, z)), v))", "proved"),
+        ("event(served(xor(u, xor(z, z)), v)) && w <> a", "proved"),
         ("event(served(u, v)) && a = xor(u, v)", "attack"),
         ("event(served(u, v)) && xor(a, w) = xor(u, z) && xor(w, z) = v", "attack"),
     ],
@@ -56,3 +58,14 @@ def solutions(written):
 )
 def test_the_largest_atom_that_holds_a_variable_equals_another(written, expected):
     assert [*solutions(written)] == [expected, expected]
+
+
+@pytest.mark.parametrize("setting", ["", "set ignoreTypes = false."])
+def test_a_variable_that_cancels_in_a_group_needs_no_particular_value(setting):
+    text = f"""{setting} free c: channel. fun add({B}, {B}): {B}. fun neg({B}): {B}. const nil: {B}.
+    equation forall x, y, z: {B}; add(add(x, y), z) = add(x, add(y, z)).
+    equation forall x, y: {B}; add(x, y) = add(y, x).
+    equation forall x: {B}; add(x, nil) = x. equation forall x: {B}; add(x, neg(x)) = nil.
+    event first({B}). event second({B}). query x, z: {B}; event(second(x)) ==> event(first(add(x, add(z, neg(z))))).
+    process in(c, u: {B}); event first(u); event second(u)"""
+    assert verdicts("horn", text) == ["proved"]
