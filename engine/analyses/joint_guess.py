@@ -10,8 +10,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations, islice
 
-from elench.engine.evidence.explain.wording import series
 from elench.engine.evidence.report.results import Attacked, Report
+from elench.engine.evidence.wording import series
 from elench.engine.kernel.replay import Attack
 from elench.engine.kernel.schedule import handle
 from elench.engine.language.model.query import Query, WeakSecrecy

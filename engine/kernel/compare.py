@@ -14,10 +14,10 @@ def compared(comparison: Comparison, bindings: Substitution, theory: Theory) -> 
     operator = comparison.operator
     if operator in ("=", "<>") and left is right:
         return operator == "="
+    if operator in ("=", "<>") and left.ground and right.ground and theory.are_apart(left, right):
+        return operator == "<>"
     if not (left.ground and right.ground) or theory.is_doubtful((left, right)):
         return None
-    if operator in ("=", "<>"):
-        return operator == "<>"
     if operator == "subterm":
         return True if left in subterms([right]) else False if theory.is_free(right) else None
     low, high = number_of(left), number_of(right)

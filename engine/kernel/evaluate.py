@@ -1,7 +1,7 @@
 """The value of an expression, on ground messages in normal form.
 
 Equal normal forms are always equal messages. Different ones are different only where the theory is known to be
-confluent, so every negative answer goes through `assume_different`.
+confluent, so every negative answer goes through `assume_different`, unless the theory's cover gives it too.
 """
 
 from __future__ import annotations
@@ -27,6 +27,7 @@ from elench.engine.terms.term import (
     Substitution,
     Symbol,
     Term,
+    Undecided,
     Var,
     number_of,
 )
@@ -43,6 +44,7 @@ class Evaluator:
         self.theory = problem.theory
         self.side, self.definite = side, problem.definite
         self.predicates = Predicates(problem)
+        self.covering = Evaluator(problem._replace(theory=self.theory.cover)) if self.theory.cover else None
 
     def value(self, expression: Expression, environment: Environment) -> Term:
         """A normal form, or `FAILED`."""
@@ -63,7 +65,7 @@ class Evaluator:
 
     def apply(self, head: Symbol, args: tuple[Term, ...]) -> Term:
         if head.kind is Kind.DESTRUCTOR:
-            for rule in head.rules:
+            for rule in (each for each in head.rules if not self._is_ruled_out(each, args)):
                 results = (self.theory.instance(rule.result, values) for values in self._instances(rule, args))
                 for result in results:
                     if self.definite and any(other is not result for other in results):
@@ -85,6 +87,16 @@ class Evaluator:
             return _truth(head is IS_NAT or numbers[0] < numbers[1] or (head is AT_MOST and numbers[0] == numbers[1]))
         return self.theory.apply(head, args)
 
+    def _is_ruled_out(self, rule: Rule, args: tuple[Term, ...]) -> bool:
+        """Whether the rule does not apply even under the cover, which equates more."""
+        if not self.covering:
+            return False
+        try:
+            args = tuple(map((cover := self.covering.theory).normal, args))
+            return next(self.covering._instances(rule, args), None) is None and not cover.is_doubtful(args)
+        except (Rejected, Undecided):
+            return False
+
     def _instances(self, rule: Rule, args: tuple[Term, ...]) -> Iterator[Substitution]:
         for pattern, arg in zip(rule.args, args, strict=True):
             if arg is FAILED and pattern is not FAILED and not (isinstance(pattern, Var) and pattern.may_fail):
@@ -100,7 +112,7 @@ class Evaluator:
                 yield values
 
     def equal(self, left: Term, right: Term) -> bool:
-        if left is not right:
+        if left is not right and not self.theory.are_apart(left, right):
             self.assume_different((left, right))
         return left is right
 
@@ -122,8 +134,8 @@ class Evaluator:
             yield from self.matches(pattern.fields[self.side], value, environment)
         else:
             fields = tuple(Var("field") for _ in pattern.fields)
-            found = list(self.theory.match(pattern.head.of(fields), value, {}))
-            if not found and isinstance(value, App):
+            found = list(self.theory.match(shape := pattern.head.of(fields), value, {}))
+            if not found and isinstance(value, App) and not self._is_ruled_out(Rule((shape,), shape), (value,)):
                 self.assume_different([value])
             for values in found:
                 yield from self._fields_match(pattern.fields, [values[field] for field in fields], environment)

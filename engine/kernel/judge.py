@@ -83,7 +83,8 @@ class Judge:
                 raise Rejected("the kernel cannot check a restriction on all that the attacker knows")
             return
         equalities = [(each.left, each.right) for each in claim.conditions if each.operator == "="]
-        for bindings, _ in Unifier(self.theory).solutions(equalities, so_far.values):
+        exact = (each for each, _ in Unifier(self.theory).solutions(equalities, so_far.values))
+        for bindings in self._solutions(equalities, so_far.values, lenient) if lenient else exact:
             terms = [arg for fact in claim.premises for arg in fact.args]
             terms += [side for each in claim.conditions for side in (each.left, each.right)]
             # A universal variable that no step fixes may be anything, so take a name that occurs nowhere.
@@ -106,10 +107,12 @@ class Judge:
     def _solutions(
         self, pairs: list[tuple[Term, Term]], bindings: Substitution, lenient: bool
     ) -> Iterator[Substitution]:
+        sides, cover = [resolved(side, bindings) for pair in pairs for side in pair], self.theory.cover
+        if cover and not cover.is_doubtful(sides) and next(Unifier(cover).solutions(pairs, bindings), None) is None:
+            return  # there is none even where more is equal
         for extended, residue in Unifier(self.theory).solutions(pairs, bindings):
             if lenient or not (residue or self._is_ill_typed(pairs, extended)):
                 yield extended
-        sides = [resolved(side, bindings) for pair in pairs for side in pair]
         if lenient and self.theory.is_doubtful(sides) and all(_same_kind(*pair) for pair in pairs):
             yield dict(bindings)
 

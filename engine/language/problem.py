@@ -9,9 +9,11 @@ from typing import NamedTuple
 from elench.engine.language.model.disclosure import model_for
 from elench.engine.language.model.model import Model
 from elench.engine.language.model.query import Query
+from elench.engine.language.sizes import check_sizes
 from elench.engine.language.weak_xor import WeakXor, undoers, weak_xors, xor_laws
 from elench.engine.source import InputError, Notice
-from elench.engine.terms.recognise import Reading, recognise
+from elench.engine.terms.recognise import recognise
+from elench.engine.terms.recogniser import Reading
 from elench.engine.terms.term import Kind
 from elench.engine.terms.theory import Equation, Theory
 
@@ -36,6 +38,11 @@ class Problem(NamedTuple):
     failing_if: str | None = None
     definite: bool = False
 
+    @property
+    def has_unwritten_laws(self) -> bool:
+        """Whether the theory is more than the model's equations say, or other than it: none gives a field's laws."""
+        return bool(self.model.operators) or any(each.law == "field" for each in self.readings)
+
     def seen_by(self, query: Query) -> Problem:
         """The problem of which one of its queries speaks. That is another only with `public_vars`."""
         model = model_for(self.model, query)
@@ -55,6 +62,8 @@ def prepare(model: Model, true_xor: bool = True, xor: Sequence[str] = ()) -> Pro
     weak = weak_xors(model, theory)
     binary = [each for each in model.symbols if each.kind is Kind.CONSTRUCTOR and each.arity == 2 and not each.data]
     for name in xor:
+        if theory.group and any(each.name == name and not each.hidden for each in theory.group.symbols):
+            raise InputError(f"--xor {name}: that function is an operator of the prime group")
         if all(each.name != name for each in binary):
             raise InputError(f"--xor {name}: the model has no such function of two arguments, or it is [data]")
     names = [*xor, *(each.operator.name for each in weak if true_xor and each.operator in binary)]
@@ -70,10 +79,15 @@ def prepare(model: Model, true_xor: bool = True, xor: Sequence[str] = ()) -> Pro
         except InputError as error:
             hint = f"that is with the laws of xor given to {names[0]}; --no-true-xor reads the model as written"
             raise InputError(error.message, error.position or model.declared_at.get(operators[0]), hint) from None
+    if whole := theory if theory.group else theory.cover:
+        check_sizes(model, whole)
     for reading in readings:
         if reading.law == "not-understood":
             message = f"this equation {reading.meaning}, so attacks that need it may be missed"
             notices.append(Notice("equation", message, reading.equation.position))
+    for reading in [each for each in readings if each.law == "field"][:1]:
+        message = "as written, this equation holds for nought too and so makes all exponents equal; it is read as a"
+        notices.append(Notice("field", f"{message} field's law, which leaves nought out", reading.equation.position))
     return Problem(model, theory, tuple(readings), tuple(dict.fromkeys(names)), tuple(notices), added=added)
 
 

@@ -43,6 +43,7 @@ def weak_xors(model: Model, theory: Theory) -> list[WeakXor]:
     found = []
     for operator in model.symbols:
         real = operator in theory.sums and theory.sums[operator].kind != "monoid"
+        real |= theory.group is not None and operator in theory.group.symbols
         if operator.kind is Kind.CONSTRUCTOR and operator.arity == 2 and not real:
             own = about.get(operator, [])
             if not operator.data and _has_its_shape(operator, [law[:2] for law in own]):

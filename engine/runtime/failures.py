@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from elench.engine.runtime.stack import OutOfTime
 from elench.engine.source import InputError, Position
+from elench.engine.terms.prime_group import Oversized
 
 
 class Failed(NamedTuple):
@@ -24,6 +25,8 @@ class Failed(NamedTuple):
 def failure_of(error: Exception) -> Failed:
     if isinstance(error, InputError):
         return Failed(error.message, error.position, error.hint)
+    if isinstance(error, Oversized):
+        return Failed(str(error))
     if isinstance(error, RecursionError):
         return Failed("the input is nested too deeply")
     if isinstance(error, MemoryError):

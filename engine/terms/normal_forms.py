@@ -7,7 +7,7 @@ A theory has six kinds of law.
 - *Homomorphisms* of sums. In a normal sum those with one head and one key are collected: h(a) + h(b) is h(a + b).
 - *Associative* operators, flattened.
 - *Permutations*, such as commutativity and Diffie-Hellman. Their classes are finite and the least member is normal.
-- The operators of a *prime group*, which `prime_group.py` evaluates.
+- The operators of a *prime group*, which `prime_group.py` evaluates, or `partial_group.py` by some of its laws.
 - *Rewrite rules*, matched modulo all of the above.
 
 Every step is an instance of an equation, so terms with one normal form are equal. The converse needs confluence:
@@ -18,7 +18,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Literal, NamedTuple, Self, TypeAlias
+from typing import Literal, NamedTuple, Protocol, Self, TypeAlias
 
 from elench.engine.terms.order import StructuralOrder
 from elench.engine.terms.prime_group import Operators, PrimeGroup
@@ -59,6 +59,14 @@ class Rewrite(NamedTuple):
     right: Term
 
 
+class Arranger(Protocol):
+    """Gives the normal form of one of its `symbols`, on normal arguments."""
+
+    symbols: set[Symbol]
+
+    def normal(self, term: App) -> Term: ...
+
+
 Word: TypeAlias = tuple[Letter, ...]
 Coefficients: TypeAlias = dict[Term, int]
 Vector: TypeAlias = dict[tuple[Word, Term], int]
@@ -74,6 +82,7 @@ class NormalForms(ABC):
         self.unclosed: set[Symbol] = set()  # two of their permutations in a row may do what no single one does
         self.group: PrimeGroup | None = None
         self.cover: Self | None = None  # where the equations keep some laws of a prime group, the theory with all
+        self.partial: Arranger | None = None  # the normal forms under those, where rewrite rules do not give them
         self.rules: dict[Symbol, list[Rewrite]] = {}
         self.doubtful: set[Symbol] = set()
         self.collapsing = False  # the equations may make any two terms equal
@@ -91,7 +100,7 @@ class NormalForms(ABC):
     def changed(self) -> None:
         """Forget the normal forms. Call this after adding or removing a law."""
         others = {*self.sums, *self.homomorphisms, *self.associative, *self.rules}
-        others |= self.group.symbols if self.group else set()
+        others |= self.group.symbols if self.group else self.partial.symbols if self.partial else set()
         self.interpreted = {*others, *self.permutations}
         parts = subterms(side for rules in self.permutations.values() for rule in rules for side in rule)
         self.permutes_plainly = not any(isinstance(part, App) and part.head in others for part in parts)
@@ -115,6 +124,12 @@ class NormalForms(ABC):
         if self.collapsing or not self.doubtful:
             return self.collapsing
         return any(isinstance(part, App) and part.head in self.doubtful for part in subterms(terms))
+
+    def are_apart(self, left: Term, right: Term) -> bool:
+        """Whether two ground normal forms are known to be different messages. What is equal here is so in the cover."""
+        if left is right or not self.is_doubtful((left, right)):
+            return left is not right
+        return self.cover is not None and self.cover.are_apart(self.cover.normal(left), self.cover.normal(right))
 
     # Normal forms
 
@@ -149,6 +164,8 @@ class NormalForms(ABC):
         if self.group and head in self.group.symbols:
             normal = self.group.normal(term)
             return self._normal.setdefault(normal, normal)
+        if self.partial and head in self.partial.symbols:
+            return self.partial.normal(term)
         if head in self.sums:
             return self.total(self.coefficients(term, self.sums[head]), self.sums[head])
         if homomorphism := self.homomorphisms.get(head):
@@ -234,7 +251,8 @@ class NormalForms(ABC):
 
     def may_collapse(self, term: Term) -> bool:
         """Whether parts of the term may cancel, so that an instance has any head."""
-        return bool(self.sum_of(term) or (self.group and not term.ground and self.group.heads(term)))
+        group = self.group or self.partial
+        return bool(self.sum_of(term) or (group and isinstance(term, App) and term.mask and term.head in group.symbols))
 
     def coefficients(self, term: Term, sum: Sum, scale: int = 1, into: Coefficients | None = None) -> Coefficients:
         found = {} if into is None else into

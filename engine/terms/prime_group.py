@@ -10,10 +10,12 @@ it is, like an atom, unless what it inverts is sure not to be.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import reduce
 from typing import NamedTuple, TypeAlias
 
+from elench.engine.source import InputError, Position
 from elench.engine.terms.order import SortKey, StructuralOrder
 from elench.engine.terms.ratios import Monomial, Ratio
 from elench.engine.terms.term import App, Kind, Symbol, Term, Undecided
@@ -24,6 +26,15 @@ Element: TypeAlias = dict[Term, Ratio]  # no exponent is nought
 
 class Oversized(Undecided):
     """A normal form would be past `MOST_FACTORS`."""
+
+
+@contextmanager
+def located(position: Position | None) -> Iterator[None]:
+    """Make `Oversized` an error in the input, at this place."""
+    try:
+        yield
+    except Oversized as refusal:
+        raise InputError(str(refusal), position, "put a part of it under a hash, or give it fewer factors") from None
 
 
 class Operators(NamedTuple):
@@ -103,12 +114,12 @@ class PrimeGroup:
         if head is its.inv or head is its.neg:
             return Ratio.of() / values[0] if head is its.inv else -values[0]
         if head is its.add or head is its.times:
-            return values[0] + values[1] if head is its.add else values[0] * values[1]
+            return reduce(lambda one, two: _bounded(one + two if head is its.add else one * two), values)
         return Ratio.of(head is its.one)
 
     def is_invertible(self, value: Ratio) -> bool:
-        """Whether no instance of the exponent is nought. Where nothing adds, no message is."""
-        if len(value.above) == 1 and self.operators.add.hidden and self.operators.nought.hidden:
+        """Whether no instance of the exponent is nought. Where nothing subtracts, no message is."""
+        if len(value.above) == 1 and self.operators.neg.hidden and self.operators.nought.hidden:
             return True
         is_fixed = len(value.above) == 1 or all(atom.ground for atom in value.atoms)
         return bool(value) and is_fixed and all(map(self.is_rigid, value.atoms))

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from elench.engine.source import Position
+from elench.engine.terms.fragments import Fragment
 from elench.engine.terms.matching import Matcher
 from elench.engine.terms.normal_forms import NormalForms
 from elench.engine.terms.term import Substitution, Term, Undecided
@@ -20,6 +21,10 @@ class Equation(NamedTuple):
 
 
 class Theory(NormalForms):
+    def __init__(self, typed: bool = False) -> None:
+        super().__init__(typed)
+        self.fragment: Fragment | None = None  # the laws of a prime group that the equations state
+
     def _matches(self, patterns: Iterable[Term], terms: Iterable[Term]) -> Iterator[Substitution]:
         return Matcher(self).matches(patterns, terms, {})
 

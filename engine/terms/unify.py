@@ -202,6 +202,10 @@ class Unifier:
         if theory.group and (theory.group.heads(left) or theory.group.heads(right)):
             cases = simplified(theory.group, left, right, lambda each: isinstance(each, Var))
             return line.postponing(left, right) if cases is None else [line.then(each) for each in cases]
+        if theory.may_collapse(left) or theory.may_collapse(right):  # by some laws of a prime group
+            if isinstance(left, App) and isinstance(right, App) and left.head is right.head:
+                return [*self._permuted(left, right, line), *line.postponing(left, right)]
+            return line.postponing(left, right)
         if isinstance(left, Var):
             return [] if self._exposed(left, right) else line.postponing(left, right)
         assert isinstance(right, App)

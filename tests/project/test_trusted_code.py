@@ -7,7 +7,7 @@ import pytest
 
 from tests import ROOT
 
-MOST_LINES = 6_100
+MOST_LINES = 6_700
 
 
 @pytest.fixture(scope="module")

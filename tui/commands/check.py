@@ -19,12 +19,13 @@ def run(arguments: Namespace, console: Console) -> Status:
 
 
 def _write_json(problem: Problem, console: Console) -> None:
-    from elench.engine.evidence.report.document import written_equations, written_notice, written_query
+    from elench.engine.evidence.report.document import written_equations, written_group, written_notice, written_query
     from elench.engine.evidence.report.schema import encoded
 
     queries = [written_query(number, query) for number, query in enumerate(problem.model.queries, 1)]
     warnings = [encoded(written_notice(notice)) for notice in problem.notices]
-    console.reply(warnings=warnings, queries=queries, equations=encoded(written_equations(problem)))
+    group = {"group": encoded(found)} if (found := written_group(problem)) else {}
+    console.reply(warnings=warnings, queries=queries, equations=encoded(written_equations(problem)), **group)
 
 
 def _write_text(problem: Problem, console: Console) -> None:

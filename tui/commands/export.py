@@ -58,9 +58,13 @@ def run(arguments: Namespace, console: Console) -> Status:
 
 def _beyond_proverif(problem: Problem) -> list[Notice]:
     message = "ProVerif does not read weaksecret with several names; remove this query before you give it the model"
-    return [
+    found = [
         Notice("not-proverif", message, each.position) for each in problem.model.queries if is_joint_guess(each.claim)
     ]
+    if its := problem.model.operators:
+        message = "ProVerif has no arithmetic on exponents: it refuses this option, and without it the laws are lost"
+        found.append(Notice("not-proverif", message, problem.model.declared_at.get(its.exp)))
+    return found
 
 
 def _exported(form: str, problem: Problem, queries: tuple[int, ...], sessions: int | None) -> str:

@@ -10,7 +10,7 @@ from elench.engine.analyses.privacy.plain import CONCLUSIONS
 from elench.engine.analyses.suite.emptiness import are_expected
 from elench.engine.evidence.report.results import Attacked, Report
 from elench.engine.evidence.text.attack import attack_lines
-from elench.engine.evidence.text.verdicts import equation_lines, ground_sentences, verdict_lines
+from elench.engine.evidence.text.verdicts import equation_lines, ground_sentences, left_out_lines, verdict_lines
 from elench.engine.evidence.text.words import wrapped
 
 
@@ -26,7 +26,7 @@ def report_lines(
 
     Past the deadline, no attack but the first is explained.
     """
-    lines = [report.problem.model.sources[-1].name, *equation_lines(report.problem, width)]
+    lines = [report.problem.model.sources[-1].name, *equation_lines(report.problem, width, omissions=False)]
     attacks = (each for each in report.results if isinstance(each.answer, Attacked))
     for done, result in enumerate(each for each in attacks if explained is None or each.number in explained):
         if done and time.monotonic() > deadline:
@@ -40,7 +40,7 @@ def report_lines(
         emptiness = report.emptiness(result)
         sentences = [] if result.number in terse else ground_sentences(result.answer, emptiness)
         lines += verdict_lines(result, bool(emptiness), sentences, width)
-    return [*lines, "", *emptiness_lines(report, width), _total(report)]
+    return [*lines, "", *left_out_lines(report, width), *emptiness_lines(report, width), _total(report)]
 
 
 def emptiness_lines(report: Report, width: int) -> list[str]:

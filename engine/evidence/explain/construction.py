@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from elench.engine.evidence.explain.equations import Laws
 from elench.engine.evidence.explain.naming import Naming
-from elench.engine.evidence.explain.wording import because, series
 from elench.engine.evidence.report.trace import Trace
+from elench.engine.evidence.wording import because, series
 from elench.engine.kernel.evaluate import Evaluator
 from elench.engine.kernel.schedule import is_own_name
 from elench.engine.kernel.signature import projected_field

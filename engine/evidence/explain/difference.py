@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from elench.engine.evidence.explain.naming import Naming
-from elench.engine.evidence.explain.wording import series
 from elench.engine.evidence.report.trace import Trace
+from elench.engine.evidence.wording import series
 from elench.engine.kernel.distinction import Distinction, Test, is_visible
 from elench.engine.kernel.schedule import handle
 from elench.engine.kernel.signature import projected_field

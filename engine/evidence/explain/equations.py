@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from elench.engine.evidence.explain.naming import Naming
-from elench.engine.evidence.explain.wording import place, series
+from elench.engine.evidence.wording import place, series
 from elench.engine.language.problem import Problem
 from elench.engine.language.syntax.printer.values import show
 from elench.engine.terms.matching import Matcher

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from elench.engine.evidence.explain.checks import Check
 from elench.engine.evidence.explain.equations import Laws
 from elench.engine.evidence.explain.naming import Naming, is_users
-from elench.engine.evidence.explain.wording import because, place, series
 from elench.engine.evidence.explain.written import Coincidence
+from elench.engine.evidence.wording import because, place, series
 from elench.engine.language.model import process as pi
 from elench.engine.language.problem import Problem
 from elench.engine.language.syntax.printer.values import show

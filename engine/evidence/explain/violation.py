@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from elench.engine.evidence.explain.naming import Naming
-from elench.engine.evidence.explain.wording import place, series
 from elench.engine.evidence.report.trace import Entry, Trace
+from elench.engine.evidence.wording import place, series
 from elench.engine.kernel.judge import Instance
 from elench.engine.kernel.machine import Step
 from elench.engine.kernel.replay import Attack

@@ -10,6 +10,7 @@ from msgspec import UNSET, UnsetType
 from msgspec.structs import asdict
 
 from elench.engine import VERSION
+from elench.engine.evidence.omissions import left_out
 from elench.engine.evidence.report import SCHEMA, schema
 from elench.engine.evidence.report.results import Answer, Attacked, Bounded, Proved, Report, Result
 from elench.engine.evidence.report.schedules import written_schedule
@@ -21,7 +22,7 @@ from elench.engine.language.model.query import Query
 from elench.engine.language.problem import Problem
 from elench.engine.language.syntax.printer.values import show
 from elench.engine.source import Notice, written_position
-from elench.engine.terms.term import Term
+from elench.engine.terms.term import Symbol, Term
 
 
 def document(report: Report, **additions: Any) -> Json:
@@ -37,6 +38,7 @@ def document(report: Report, **additions: Any) -> Json:
         results=[_result(result, report, signature) for result in report.results],
         warnings=[written_notice(notice) for notice in report.notices],
         equations=written_equations(problem),
+        group=written_group(problem),
         crashes=[schema.Crash(name, text, [*trace]) for name, text, trace in report.crashes],
         transcripts=[
             schema.Transcript(name, None if at is None else at + 1, [*words], version, output, status, round(time, 3))
@@ -80,6 +82,17 @@ def written_equations(problem: Problem) -> list[schema.Equation]:
     ]
 
 
+def written_group(problem: Problem) -> schema.Group | UnsetType:
+    """The roles of the model's functions in a prime group, if they have any."""
+    theory, lacks = problem.theory, left_out(problem)
+    roles = theory.group or (theory.fragment if lacks or theory.cover else None)
+    if not roles:
+        return UNSET
+    named = roles.operators._asdict().items()
+    operators = {role: each.name for role, each in named if isinstance(each, Symbol) and not each.hidden}
+    return schema.Group(operators, theory.group is not None, lacks)
+
+
 def written_query(number: int, query: Query) -> Json:
     """The fields of a result that name its query."""
     return {"number": number, "query": query.text, "kind": query.kind} | written_position(query.position)
@@ -105,7 +118,10 @@ def _result(result: Result, report: Report, signature: Signature) -> schema.Resu
 
 def written_answer(answer: Answer, problem: Problem, signature: Signature) -> schema.Answer:
     evidence, seconds = _evidence(answer, problem, signature), round(answer.seconds, 3)
-    return schema.Answer(verdict=answer.verdict, backend=answer.backend, seconds=seconds, evidence=evidence)
+    written = schema.Answer(verdict=answer.verdict, backend=answer.backend, seconds=seconds, evidence=evidence)
+    if isinstance(answer, Proved | Bounded):
+        written.left_out = left_out(problem) or UNSET
+    return written
 
 
 def _evidence(answer: Answer, problem: Problem, signature: Signature) -> schema.Evidence:

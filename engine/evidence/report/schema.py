@@ -112,6 +112,7 @@ class Answer(Struct, kw_only=True):
     vacuous: bool | UnsetType = UNSET
     second_opinion: SecondOpinion | UnsetType = UNSET
     needs: list[Need] | UnsetType = UNSET
+    left_out: list[str] | UnsetType = UNSET
     contradiction: "Answer | UnsetType" = UNSET
 
 
@@ -150,6 +151,12 @@ class Equation(Placed):
     equation: str
     law: str
     meaning: str
+
+
+class Group(Struct):
+    operators: dict[str, str]
+    exact: bool
+    left_out: list[str]
 
 
 class Crash(Struct):
@@ -198,6 +205,7 @@ class Report(Struct, kw_only=True):
     options: Options
     sources: Annotated[list[Source], Meta(min_length=1)]
     digest: str
+    group: Group | UnsetType = UNSET
     matrix: list[Row] | UnsetType = UNSET
     protocol: Json | UnsetType = UNSET
     faults: list[str] | UnsetType = UNSET

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from elench.engine.evidence.report.results import Answer, Attacked, Bounded, Crash, Proved, Reason, Result
+from elench.engine.evidence.omissions import group_sentence, left_out_sentences
+from elench.engine.evidence.report.results import Answer, Attacked, Bounded, Crash, Proved, Reason, Report, Result
 from elench.engine.evidence.text.words import counted, wrapped
 from elench.engine.language.problem import Problem
 from elench.engine.source import Notice, Position
@@ -80,8 +81,16 @@ def crash_lines(crash: Crash) -> list[str]:
     ]
 
 
-def equation_lines(problem: Problem, width: int) -> list[str]:
-    lines = [line for each in equation_sentences(problem) for line in wrapped(each, width, "  ", "    ")]
+def left_out_lines(report: Report, width: int) -> list[str]:
+    """Which attacks the proofs and the bounded answers say nothing of, since the model lacks some laws of a group."""
+    verdicts = {each.answer.verdict for each in report.results}
+    kinds = [words for verdict, words in (("proved", "proof"), ("bounded", "bounded answer")) if verdict in verdicts]
+    sentences = left_out_sentences(report.problem, f"A {' or a '.join(kinds)} here covers") if kinds else []
+    return [line for each in sentences for line in wrapped(each, width)]
+
+
+def equation_lines(problem: Problem, width: int, omissions: bool = True) -> list[str]:
+    lines = [line for each in equation_sentences(problem, omissions) for line in wrapped(each, width, "  ", "    ")]
     return ["", "How the equations were read", *lines] if lines else []
 
 
@@ -89,8 +98,8 @@ def assumption_lines(problem: Problem, width: int) -> list[str]:
     return [line for each in _assumptions(problem) for line in wrapped(each, width, "  ", "    ")]
 
 
-def equation_sentences(problem: Problem) -> list[str]:
-    """How the equations were read, and then what was assumed beyond them."""
+def equation_sentences(problem: Problem, omissions: bool = True) -> list[str]:
+    """How the equations were read, and then what was assumed beyond them. `omissions` adds what they lack."""
     places: dict[str, list[Position]] = {}
     for equation, law, meaning in problem.readings:
         phrase = f"NOT UNDERSTOOD: this equation {meaning}" if law == "not-understood" else meaning
@@ -100,6 +109,8 @@ def equation_sentences(problem: Problem) -> list[str]:
     for meaning, positions in places.items():
         where = _places(positions, problem) or ("assumed" if meaning in assumed else "built in")
         sentences.append(f"{meaning} ({where})")
+    sentences += filter(None, [group_sentence(problem)])
+    sentences += left_out_sentences(problem, "A verdict covers") if omissions else []
     return sentences + _assumptions(problem)
 
 

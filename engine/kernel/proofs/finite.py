@@ -52,7 +52,7 @@ def claim_of(problem: Problem, query: int) -> Correspondence:
     if not isinstance(claim, Correspondence):
         raise Rejected("a finite model proves only secrecy and unreachability")
     require(claim.public == problem.model.public, "the query is about a process with other public variables")
-    require(not problem.model.operators, "no finite set of equations gives the laws of a prime group")
+    require(not problem.has_unwritten_laws, "no finite set of equations gives the laws of a prime group")
     is_alone = not any(isinstance(each.claim, Equivalence) for each in problem.model.queries)
     require(is_alone, "the clauses describe one process, and this model compares two")
     return claim

@@ -104,7 +104,8 @@ def _saturation(problem: Problem, index: int, ran: Invocation, title: str) -> Fi
     if ran.status not in (0, 1):  # E exits with 1 when it saturates
         return GaveUp(index, "prover-failed", f"claims a saturation, but exits with status {ran.status}")
     theory = problem.theory
-    if theory.doubtful or theory.collapsing or any(each.law == "not-understood" for each in problem.readings):
+    is_unusual = theory.doubtful or theory.collapsing or theory.group
+    if is_unusual or any(each.law == "not-understood" for each in problem.readings):
         return GaveUp(index, "unsupported", "saturated the clauses, but they may miss what an unusual equation allows")
     summary = f"{title} saturated the exported clauses without deriving the goal."
     return Proof(index, {"kind": "external", "prover": title}, (summary,), (f"{title}, whose word was not checked",))

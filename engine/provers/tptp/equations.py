@@ -80,7 +80,7 @@ def _is_associativity(equation: Equation) -> bool:
 
 def _theory(equations: list[Equation]) -> Theory:
     try:
-        theory = recognise(equations)[0]
+        theory = recognise(equations, fragments=False)[0]
     except (Undecided, InputError):
         return Theory()
     return Theory() if theory.collapsing else theory

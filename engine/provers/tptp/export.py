@@ -22,6 +22,7 @@ from elench.engine.provers.clauses.protocol import Translation
 from elench.engine.provers.symbolic.constraints import Differ
 from elench.engine.provers.tptp.names import STEP, Spellings, escaped, quoted
 from elench.engine.provers.tptp.once import in_one_run, in_run, once_only
+from elench.engine.terms.recognise import recognise
 from elench.engine.terms.term import (
     SESSION,
     SUCCESSOR,
@@ -71,8 +72,10 @@ def export(problem: Problem, queries: tuple[int, ...]) -> str:
 def exported(problem: Problem, index: int, disequalities: bool = True) -> Exported:
     problem, claim = problem.seen_by(problem.model.queries[index]), problem.model.queries[index].claim
     assert isinstance(claim, Correspondence)
-    if problem.model.operators:
+    if problem.has_unwritten_laws:
         raise Undecided("no finite set of equations gives the laws of a prime group")
+    if problem.theory.group:  # its unifier puts equations off in terms of operators that the model may lack
+        problem = problem._replace(theory=recognise(problem.model.equations, problem.model.typed, fragments=False)[0])
     clauses, goal = _clauses(problem, claim)
     # Under equations, the provers miss attacks that they find without the extra argument.
     if intakes := [] if problem.model.equations else once_only(clauses):

@@ -38,7 +38,7 @@ def search(job: Job) -> Iterator[Finding]:
         reason = "ProVerif has no exclusive or" + "; --no-true-xor reads the model as it does" * bool(problem.true_xor)
         yield from (GaveUp(each, "not-applicable", reason) for each in job.queries)
         return
-    if problem.model.operators:
+    if problem.has_unwritten_laws:
         yield from (GaveUp(each, "not-applicable", "ProVerif has no arithmetic on exponents") for each in job.queries)
         return
     joint = {at: each.position for at, each in enumerate(problem.model.queries) if is_joint_guess(each.claim)}

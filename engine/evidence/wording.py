@@ -1,4 +1,4 @@
-"""Phrases that the parts of an explanation share."""
+"""Phrases that the parts of a report and of an explanation share."""
 
 from __future__ import annotations
 
