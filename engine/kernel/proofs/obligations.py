@@ -97,16 +97,22 @@ class Discharging:
             require(user not in reached, "a claim leans on itself, with premises that may weigh more")
 
     def _discharge(self, root: Clause, origin: int | None) -> Iterator[None]:
-        pending = [(self.invariant.tidied(root), False)]
+        tidy = self.invariant.tidied(root)
+        pending = [(tidy, False)] if tidy and not self.invariant.is_given(tidy.conclusion, tidy) else []
         while pending:
-            clause, self.is_lighter = pending.pop()
-            if clause and not self.invariant.is_given(clause.conclusion, clause):
-                self.origin, step, cases = origin, self.guide.step(clause, origin, self.is_lighter), []
-                for each in getattr(self, f"_by_{step.rule}")(clause, step):
-                    is_tidy = each.premises is clause.premises and each.constraints is clause.constraints
-                    cases.append((each if is_tidy else self.invariant.tidied(each), self.is_lighter))
-                pending += reversed(cases)
-                yield
+            (clause, self.is_lighter), self.origin = pending.pop(), origin
+            pending += reversed(self.cases(clause, self.guide.step(clause, origin, self.is_lighter)))
+            yield
+
+    def cases(self, clause: Clause, step: Step) -> list[tuple[Clause, bool]]:
+        """The obligations that replace one and need a step themselves, and whether each is lighter than its claim."""
+        found: list[tuple[Clause, bool]] = []
+        for each in getattr(self, f"_by_{step.rule}")(clause, step):
+            is_tidy = each.premises is clause.premises and each.constraints is clause.constraints
+            case = each if is_tidy else self.invariant.tidied(each)
+            if case and not self.invariant.is_given(case.conclusion, case):
+                found.append((case, self.is_lighter))
+        return found
 
     def _premise(self, clause: Clause, place: int) -> App:
         return list(clause.premises)[place]

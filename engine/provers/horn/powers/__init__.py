@@ -1,0 +1,1 @@
+"""Resolution in a prime group, which searches with the kernel's own rules."""
