@@ -90,7 +90,8 @@ class Console:
                 write_all(_ERROR, b"\r\x1b[K" + line)
 
     def _encoded(self, lines: Iterable[str]) -> bytes:
-        return "".join(f"{inert(line)}\n" for line in lines).encode(self._encoding, "backslashreplace")
+        text = "".join(f"{inert(line)}\n" for line in lines)
+        return (text if self.unicode else text.replace("·", "*")).encode(self._encoding, "backslashreplace")
 
 
 def _columns(descriptor: int) -> int:

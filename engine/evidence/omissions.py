@@ -20,13 +20,12 @@ def group_sentence(problem: Problem) -> str | None:
     elements, exponents = (
         [each.name for each in symbols if not each.hidden] for symbols in (its.of_elements, its.of_exponents)
     )
-    whose = f"{series(elements)} {'are' if elements[1:] else 'is'} of a group of prime order"
-    whose += f", and {series(exponents)} of its exponents" if exponents else ""
+    roles = f"{series(elements)} for its elements" + (f"; {series(exponents)} for its exponents" if exponents else "")
     if not fragment:
-        return f"{whose}, with all their laws (declared by options)"
+        return f"A group of prime order, with all its laws: {roles} (declared by options)"
     if theory.group:
-        return f"So {whose}. The equations give every law of these operators."
-    return f"So {whose}. The equations give only some laws of these operators, and keep their meaning as written."
+        return f"Read as a group of prime order: {roles}. The equations give every law of these."
+    return f"Read as part of a group of prime order: {roles}. They have the laws that are written, and no other."
 
 
 def left_out(problem: Problem) -> list[str]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from elench.engine.evidence.explain.naming import is_users
 from elench.engine.evidence.explain.written import Coincidence, WrittenEvaluator
+from elench.engine.evidence.notation import Notation
 from elench.engine.evidence.report.trace import Stepped
 from elench.engine.kernel.machine import Step
 from elench.engine.kernel.schedule import Thread
@@ -46,7 +47,7 @@ class _Observer:
 
     def __init__(self, problem: Problem, attack: Stepped) -> None:
         self.evaluator = WrittenEvaluator(problem)
-        self.theory = problem.theory
+        self.theory, self.notation = problem.theory, Notation(problem.theory)
         self.scopes: dict[Thread, Substitution] = {(): {}}
         self.written: dict[Term, Term] = {}  # for each handle, recipe and row
         self.chosen: dict[Thread, list[int]] = {}  # which of several matches a thread takes, each time, last first
@@ -114,6 +115,7 @@ class _Observer:
             if recipe.head.kind is Kind.CONSTRUCTOR and recipe.head in self.theory.interpreted:
                 # The equations that the attacker uses are told in the construction, and not again at each test.
                 normal = self.theory.normal(value)
-                value = normal if recipe.head in self.theory.sums or normal.size < value.size else value
+                is_arithmetic = recipe.head in self.theory.sums or self.notation.heads(recipe)
+                value = normal if is_arithmetic or normal.size < value.size else value
             self.written[recipe] = value
         return self.written[recipe]

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from elench.engine.evidence.explain.equations import Laws
-from elench.engine.evidence.explain.naming import Naming
+from elench.engine.evidence.explain.naming import LONG_OPERAND, Naming
 from elench.engine.evidence.report.trace import Trace
 from elench.engine.evidence.wording import because, series
 from elench.engine.kernel.evaluate import Evaluator
 from elench.engine.kernel.schedule import is_own_name
 from elench.engine.kernel.signature import projected_field
 from elench.engine.language.problem import Problem
-from elench.engine.language.syntax.printer.values import show
-from elench.engine.terms.term import SUCCESSOR, App, Kind, Term, number_of
+from elench.engine.terms.term import SUCCESSOR, App, Kind, Term, number_of, subterms
 
 _SHORT = 32  # characters: a longer message is referred to by its step
 
@@ -33,6 +32,7 @@ class Constructions:
         self._obtained: dict[Term, int] = {}  # each recipe that was told, with the step at which
         self._channels: set[Term] = set()
         self._simplest: dict[Term, Term] = {}  # by value
+        self._letters: dict[Term, str] = {}  # for the long operands of a formula, by value
         self._step = 0
         self._told: set[Term] = set()
         self._sentences: list[str] = []
@@ -92,6 +92,8 @@ class Constructions:
     def _application(self, recipe: App, whole: bool) -> str:
         if projected_field(recipe.head):
             return f"{self._text(recipe)} is {self._field(recipe)}."
+        if self.naming.notation.heads(recipe):
+            return self._formula(recipe)
         if self._is_plain(recipe):
             return self._composition(recipe, whole)
         operands = self._leaves(recipe) if recipe.head in self.theory.sums else list(recipe.args)
@@ -107,9 +109,64 @@ class Constructions:
         reasons = self.laws.reasons(written)
         return f"{computed}, because {because(reasons)}." if reasons else f"{computed}."
 
+    def _formula(self, recipe: App) -> str:
+        """Arithmetic in the group, told as one formula over the messages that it starts from."""
+        notation, value = self.naming.notation, self._value(recipe)
+        operands = sorted(notation.leaves(recipe), key=self._source)
+        letters = {self._value(each): letter for each in operands if (letter := self._introduced(each))}
+        written = self._over_values(recipe, {})
+        result, formula = self._text(recipe), self.naming.text(written, letters, expand=True)
+        if formula in (result, self.naming.text(value, expand=True)):
+            return f"{self.intruder} builds {' = '.join(dict.fromkeys([result, formula]))}."
+        values = [*dict.fromkeys(map(self._value, operands))]
+        shared: dict[tuple[Term, ...], list[Term]] = {}  # the unknowns that cancel, by the operands that hold them
+        for atom in dict.fromkeys(atom for each in values for atom in notation.leaves(each)):
+            holders = tuple([each for each in values if atom in notation.leaves(each)])
+            if holders[1:] and atom not in (*values, *notation.leaves(value)):
+                shared.setdefault(holders, []).append(atom)
+        reasons = [
+            f"{series(self.naming.text(each, letters) for each in holders)} {'all' if holders[2:] else 'both'} "
+            f"use {series(map(self.naming.text, atoms))}, which cancel{'' if atoms[1:] else 's'}"
+            for holders, atoms in shared.items()
+        ]
+        reasons = reasons or self.laws.reasons(written)
+        return f"{result} = {formula}, since {because(reasons)}." if reasons else f"{result} = {formula}."
+
+    def _source(self, recipe: Term) -> tuple[int, int]:
+        """The order in which to tell operands: what was heard, from the first step on, and then what is built."""
+        steps = [self._heard[each] for each in subterms([recipe]) if each in self._heard]
+        return not self._is_field_of_heard(recipe), max(steps, default=0)
+
+    def _introduced(self, operand: Term) -> str | None:
+        """Tell an operand of a formula, and give it a letter if it is long, or would merge with the others."""
+        its, value, told = self.naming.notation.operators, self._value(operand), len(self._sentences)
+        self._tell(operand)
+        assert its and isinstance(value, App)
+        is_compound = value.head in (its.add, its.mul, its.times) and value not in self.naming.names
+        if len(text := self._text(operand)) <= LONG_OPERAND and not is_compound:
+            return None
+        if value not in self._letters:
+            is_element = value.head in its.of_elements or value.type != its.exp.argument_types[not its.scalar_first]
+            self._letters[value] = self.naming.unused("A" if is_element else "s")
+        letter, last = self._letters[value], self._sentences[-1] if len(self._sentences) > told else ""
+        if last.startswith(f"{text} "):
+            self._sentences[-1] = f"{letter} = {last}"
+        elif last.startswith(building := f"{self.intruder} builds "):
+            self._sentences[-1] = f"{building}{letter} = {last.removeprefix(building)}"
+        elif not any(f"{letter} = {text}" in each for each in self._sentences):
+            self._sentences.append(f"Let {letter} = {text}.")
+        return letter
+
+    def _over_values(self, recipe: Term, done: dict[Term, Term]) -> Term:
+        if not (isinstance(recipe, App) and self.naming.notation.heads(recipe)):
+            return self._value(recipe)
+        if recipe not in done:
+            done[recipe] = recipe.head.of(tuple([self._over_values(arg, done) for arg in recipe.args]))
+        return done[recipe]
+
     def _reference(self, operand: Term, recipe: App) -> str | None:
         """The words by which a line refers to an operand. In a sum the reader needs to see what cancels."""
-        is_long = len(show(self._value(operand), self.naming.names)) > _SHORT
+        is_long = len(self.naming.notation.show(self._value(operand), self.naming.names)) > _SHORT
         if operand in self._heard and recipe.head not in self.theory.sums and is_long:
             return f"<step {self._heard[operand]}>"
         return None
@@ -170,7 +227,7 @@ class Constructions:
 
     def _is_plain(self, recipe: App) -> bool:
         """A constructor whose arguments all show in its result."""
-        if recipe.head.kind is not Kind.CONSTRUCTOR:
+        if recipe.head.kind is not Kind.CONSTRUCTOR or self.naming.notation.heads(recipe):
             return False
         written = self._written(recipe)
         if (sum := self.theory.sums.get(recipe.head)) is None:

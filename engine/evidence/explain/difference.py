@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from elench.engine.evidence.explain.naming import Naming
+from elench.engine.evidence.notation import Notation
 from elench.engine.evidence.report.trace import Trace
 from elench.engine.evidence.wording import series
 from elench.engine.kernel.distinction import Distinction, Test, is_visible
@@ -39,9 +40,9 @@ def difference(query: Query, distinction: Distinction, trace: Trace, naming: Nam
     here, there = world_names(query, distinction, trace)
     heard: dict[Term, str] = {each.step.heard: f"<step {each.number}>" for each in trace.entries if each.step.heard}
     names = names_in_tests(query, distinction, trace, heard)
-    intruder = trace.intruder
+    intruder, notation = trace.intruder, naming.notation
     checks = [
-        f"{intruder} checks whether {stated(test, names)}. That {'holds' if holds else 'fails'} {here}."
+        f"{intruder} checks whether {stated(test, names, notation)}. That {'holds' if holds else 'fails'} {here}."
         for test, holds in zip(distinction.tests, distinction.outcomes, strict=True)
     ]
     if isinstance(query.claim, WeakSecrecy):
@@ -78,6 +79,6 @@ def names_in_tests(query: Query, distinction: Distinction, trace: Trace, heard: 
     return names
 
 
-def stated(test: Test, names: dict[Term, str]) -> str:
-    left, right = (show(recipe, names) for recipe in test)
+def stated(test: Test, names: dict[Term, str], notation: Notation | None = None) -> str:
+    left, right = ((notation.show if notation else show)(recipe, names) for recipe in test)
     return f"{left} succeeds" if test[0] is test[1] else f"{left} = {right}"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from elench.engine.evidence.explain.arithmetic import group_reasons
 from elench.engine.evidence.explain.naming import Naming
 from elench.engine.evidence.wording import place, series
 from elench.engine.language.problem import Problem
@@ -29,12 +30,15 @@ class Laws:
         if not isinstance(term, App) or term in seen or self.theory.normal(term) is term:
             return
         seen.add(term)
-        sum = self.theory.sums.get(term.head)
+        is_group = self.naming.notation.heads(term)
+        sum = None if is_group else self.theory.sums.get(term.head)
         operands = _operands(term, sum) if sum else term.args
         for operand in operands:
             yield from self._reasons(operand, seen)
         outer = term.head.of(tuple([self.theory.normal(arg) for arg in term.args]))
-        if sum:
+        if is_group:
+            yield from group_reasons(outer, self.theory, self.naming)
+        elif sum:
             yield from self._of_sum(term, [self.theory.normal(operand) for operand in operands], sum)
         elif self.theory.normal(term) is not outer:
             yield from self._of_equations(outer)

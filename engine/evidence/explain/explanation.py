@@ -12,6 +12,7 @@ from elench.engine.evidence.explain.equations import Laws
 from elench.engine.evidence.explain.naming import Definition, Naming
 from elench.engine.evidence.explain.reactions import Reactions
 from elench.engine.evidence.explain.violation import Violation
+from elench.engine.evidence.notation import Notation
 from elench.engine.evidence.report.trace import Entry, Stepped, Trace, trace_of
 from elench.engine.kernel.machine import Step
 from elench.engine.kernel.replay import Attack
@@ -55,6 +56,7 @@ class Explanation(NamedTuple):
     violation: tuple[str, ...]
     world: str = ""
     rival: Explanation | None = None
+    is_arithmetic: bool = False  # its terms are in the notation of a group
 
 
 class _Rival(NamedTuple):
@@ -106,8 +108,10 @@ def _told(
         silent = tuple(before[entry.number]), tuple(after[entry.number])
         steps.append(Narrated(entry, _label(entry, naming), channel, tuple(derivation), *silent))
     violation = ending(trace, naming)
-    definitions = naming.definitions()
-    return Explanation(trace, tuple(steps), _creations(attack, naming), definitions, violation)
+    definitions, is_arithmetic = naming.definitions(), bool(naming.notation.symbols)
+    return Explanation(
+        trace, tuple(steps), _creations(attack, naming), definitions, violation, is_arithmetic=is_arithmetic
+    )
 
 
 def _is_public(channel: Term) -> bool:
@@ -116,7 +120,7 @@ def _is_public(channel: Term) -> bool:
 
 def _naming(problem: Problem, attack: Stepped, trace: Trace, checks: list[Check]) -> Naming:
     """Names for the run's terms. A `let` names only a term not yet sent: a receiver's name for it would mislead."""
-    naming = Naming(problem.model, trace)
+    naming = Naming(problem.model, trace, Notation(problem.theory))
     lets = {id(check.step): check for check in checks if isinstance(check.node, pi.Let)}
     sent: set[Term] = set()
     for step in attack.steps:
@@ -126,7 +130,9 @@ def _naming(problem: Problem, attack: Stepped, trace: Trace, checks: list[Check]
             for variable, written in check.bound.items():
                 if (value := problem.theory.normal(written)) not in sent:
                     naming.abbreviate(value, variable.name, check.node.position, written)
-    naming.abbreviate_rest([entry.step.message for entry in trace.entries if entry.step.message])
+    messages = [entry.step.message for entry in trace.entries if entry.step.message]
+    naming.abbreviate_exponents(messages)
+    naming.abbreviate_rest(messages)
     return naming
 
 

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping
+from itertools import count
 from typing import NamedTuple
 
+from elench.engine.evidence.notation import Notation
 from elench.engine.evidence.report.trace import Trace
 from elench.engine.language.model.model import Model
-from elench.engine.language.syntax.printer.values import show
 from elench.engine.source import Position
 from elench.engine.terms.term import App, Kind, Term, Var, subterms, unused_name
 
 _WORTH_A_NAME = 16  # characters that a `let` name must save
 _LONG_IF_SHARED = 60  # characters
 _LONG = 160
+LONG_OPERAND = 10  # of the arithmetic in a group
 
 
 class Definition(NamedTuple):
@@ -32,7 +34,8 @@ def is_users(variable: Var) -> bool:
 class Naming:
     """Remembers which abbreviations its texts have used, so that only those are defined."""
 
-    def __init__(self, model: Model, trace: Trace) -> None:
+    def __init__(self, model: Model, trace: Trace, notation: Notation) -> None:
+        self.notation = notation
         self.atoms = dict(trace.names)
         self.names = dict(trace.names)
         self._taken = {each.name for each in model.symbols if each.kind is not Kind.FRESH} | set(self.names.values())
@@ -42,20 +45,35 @@ class Naming:
 
     def abbreviate(self, term: Term, name: str, position: Position, written: Term) -> None:
         """Give a term a name. `written` is the term as its `let` computes it, before any law is applied."""
-        if term not in self.names and len(show(term, self.atoms)) >= len(name) + _WORTH_A_NAME:
+        if term not in self.names and len(self.notation.show(term, self.atoms)) >= len(name) + _WORTH_A_NAME:
             self.names[term] = unused_name(name, self._taken)
             self._positions[term] = position
             self._spellings[written] = term
 
+    def abbreviate_exponents(self, messages: list[Term]) -> None:
+        """Call each long hash in an exponent e1, e2 and so on, so that the arithmetic on them can be read."""
+        its = self.notation.operators
+        for part in [each for each in subterms(messages) if isinstance(each, App) and self.notation.heads(each)]:
+            assert its
+            exponents = part.args if part.head in its.of_exponents else ()
+            for each in [part.args[not its.scalar_first]] if part.head is its.exp else exponents:
+                is_hash = isinstance(each, App) and each.args and not self.notation.heads(each)
+                if is_hash and each not in self.names and len(self.notation.show(each, self.names)) > LONG_OPERAND:
+                    self.names[each], self._positions[each] = self.unused("e"), None
+
+    def unused(self, letter: str) -> str:
+        """The letter with the first number that makes it a new name."""
+        return unused_name(next(name for at in count(1) if (name := f"{letter}{at}") not in self._taken), self._taken)
+
     def abbreviate_rest(self, messages: list[Term]) -> None:
         parts = [part for part in subterms(messages) if isinstance(part, App)]
         uses = Counter([*messages, *(arg for part in parts for arg in part.args)])
-        count = 0
+        made = 0
         for part in sorted(parts, key=lambda part: part.size):
             if part.args and part not in self.names:
-                if len(show(part, self.names)) > (_LONG_IF_SHARED if uses[part] > 1 else _LONG):
-                    count += 1
-                    self.names[part] = unused_name(f"t{count}", self._taken)
+                if len(self.notation.show(part, self.names)) > (_LONG_IF_SHARED if uses[part] > 1 else _LONG):
+                    made += 1
+                    self.names[part] = unused_name(f"t{made}", self._taken)
                     self._positions[part] = None
 
     def text(self, term: Term, local: Mapping[Term, str] | None = None, *, expand: bool = False) -> str:
@@ -75,7 +93,7 @@ class Naming:
                 if part not in self.atoms:
                     stack += part.args
         spellings = {written: self.names[normal] for written, normal in self._spellings.items()}
-        return show(term, {**spellings, **self.names, **local}, expand=expand)
+        return self.notation.show(term, {**spellings, **self.names, **local}, expand=expand)
 
     def is_ours(self, term: Term) -> bool:
         return term in self._positions and self._positions[term] is None

@@ -92,7 +92,7 @@ class Reactions:
         for pair in reversed(coincidence.around):
             if not isinstance(pair[0], App) or pair[0].head in self.theory.sums or pair[0].head.data:
                 continue
-            if pair[0].head.kind is Kind.CONSTRUCTOR:
+            if pair[0].head.kind is Kind.CONSTRUCTOR and not self.naming.notation.heads(pair[0]):
                 first, second = sorted(pair, key=lambda side: -side.size)
                 texts = [self._defined(side, own if side is first else {}) for side in (first, second)]
                 yield f"  So {texts[0]} and {texts[1]} are the same value."

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from elench.engine.evidence.explain.difference import names_in_tests, stated, world_names
 from elench.engine.evidence.graph.graph import Graph, Node, NodeClass
+from elench.engine.evidence.notation import Notation
 from elench.engine.evidence.report.trace import Entry, trace_of
 from elench.engine.kernel.distinction import Distinction
 from elench.engine.kernel.evaluate import Evaluator
@@ -33,6 +34,7 @@ def attack_graph(problem: Problem, query: Query, attack: Attack) -> Graph:
 class _Builder:
     def __init__(self, problem: Problem, attack: Attack) -> None:
         self.evaluator, self.trace = Evaluator(problem), trace_of(problem.model, attack)
+        self.notation = Notation(problem.theory)
         self.nodes: list[Node] = []
         self.recipes: dict[Term, tuple[str, Term]] = {}  # the node of each, and its value
         self.taken: list[tuple[Thread, str, str]] = []  # each input so far: its thread, its tag and its node
@@ -45,8 +47,12 @@ class _Builder:
         self.nodes.append(node._replace(id=f"n{len(self.nodes) + 1}", parents=tuple(dict.fromkeys(node.parents))))
         return self.nodes[-1].id
 
-    def _text(self, relation: str, *terms: Term) -> str:
-        return f"{relation}({', '.join(show(each, self.trace.names) for each in terms)})"
+    def _stating(self, node: Node, relation: str, *terms: Term) -> Node:
+        text, syntax = (
+            f"{relation}({', '.join(shown(each, self.trace.names) for each in terms)})"
+            for shown in (self.notation.show, show)
+        )
+        return node._replace(text=text, syntax=syntax)
 
     def add(self, entry: Entry) -> None:
         step = entry.step
@@ -74,7 +80,8 @@ class _Builder:
             parts = set(subterms(test))
             used = tuple(self.recipes[each][0] for each in heard if each in parts)
             rule = f"a test that {'holds' if passes else 'fails'} {world}"
-            self.new(Node("", NodeClass.KNOWLEDGE, stated(test, names), used, rule))
+            text = stated(test, names, self.notation)
+            self.new(Node("", NodeClass.KNOWLEDGE, text, used, rule, syntax=stated(test, names)))
 
     def _step(self, entry: Entry, message: Term) -> str:
         step = entry.step
@@ -84,11 +91,10 @@ class _Builder:
         parents = (*(id for _, id in inputs), *(self._recipe(each)[0] for each in channel))
         tested = any(step.thread == thread and place.line < entry.position.line for thread, place in self.tested)
         kind = NodeClass.INTERACTIVE_PROTOCOL_STEP if inputs or tested else NodeClass.PROTOCOL_STEP
+        node = Node("", kind, "", parents, "a step", entry.tag, entry.position.line, inputs=inputs)
         if entry.kind == "pass" and step.channel:
-            text = self._text("mess", step.channel, message)
-        else:
-            text = self._text(_RELATIONS[entry.kind], message)
-        return self.new(Node("", kind, text, parents, "a step", entry.tag, entry.position.line, inputs=inputs))
+            return self.new(self._stating(node, "mess", step.channel, message))
+        return self.new(self._stating(node, _RELATIONS[entry.kind], message))
 
     def _recipe(self, recipe: Term) -> tuple[str, Term]:
         if recipe not in self.recipes:
@@ -97,11 +103,13 @@ class _Builder:
             head, args = recipe.head, tuple(value for _, value in parts)
             value = self.evaluator.apply(head, args)
             rule = "taking apart" if head.hidden else f"applying {head.name}" if head.name else "pairing"
-            node = Node("", NodeClass.KNOWLEDGE, self._text("attacker", value), tuple(id for id, _ in parts), rule)
+            node = Node("", NodeClass.KNOWLEDGE, "", tuple(id for id, _ in parts), rule)
+            node = self._stating(node, "attacker", value)
             if not parts:
                 node = node._replace(kind=NodeClass.INITIAL_KNOWLEDGE, rule="known from the start")
             elif head.kind is Kind.CONSTRUCTOR and value.size < head.of(args).size - 1:
-                before = self.new(node._replace(text=self._text("attacker", head.of(args))))
-                node = Node("", NodeClass.REWRITING, node.text, (before,), "by the equations")
+                before = self.new(self._stating(node, "attacker", head.of(args)))
+                rule = "by the laws of the group" if self.notation.heads(recipe) else "by the equations"
+                node = node._replace(kind=NodeClass.REWRITING, parents=(before,), rule=rule)
             self.recipes[recipe] = self.new(node), value
         return self.recipes[recipe]

@@ -9,8 +9,10 @@ from typing import NamedTuple
 
 from elench.engine.evidence.explain.explanation import Explanation
 from elench.engine.evidence.graph.formats import printable
+from elench.engine.evidence.graph.mathematics import GLUE, formula, unbroken
 
 _LANE = 40  # the layout counts characters across, and lines down
+_TALLER = 1.25  # lines for one with exponents
 _PIXELS = 7.3, 16
 _CENTIMETRES = 0.151, 0.36
 _TEX = {
@@ -28,6 +30,7 @@ class _Text(NamedTuple):
     x: float
     y: float
     text: str
+    is_formula: bool = False
 
 
 class _Layout(NamedTuple):
@@ -44,7 +47,14 @@ def lanes_of(actors: Sequence[str], intruder: str) -> tuple[str, ...]:
     return (*actors[:middle], intruder, *actors[middle:])
 
 
-def _layout(explanation: Explanation) -> _Layout:
+def _lines(text: str, width: int, is_formula: bool, indent: str = "") -> list[str]:
+    if not is_formula:
+        return textwrap.wrap(text, width, subsequent_indent=indent)
+    lines = textwrap.wrap(unbroken(text), width, subsequent_indent=indent, break_long_words=False)
+    return [" ".join(each.split(GLUE)) for each in lines]
+
+
+def _layout(explanation: Explanation, formulas: bool = False) -> _Layout:
     lanes = lanes_of(explanation.trace.actors, explanation.trace.intruder)
     margin = 2 + len(lanes[0]) / 2
     columns = {name: margin + index * _LANE for index, name in enumerate(lanes)}
@@ -54,8 +64,8 @@ def _layout(explanation: Explanation) -> _Layout:
         entry = step.entry
         start, end = columns[entry.sender or entry.actor], columns[entry.receiver or entry.actor]
         label = f"{entry.number}. " + (f"on {step.channel}: " if step.channel else "") + step.label
-        for line in textwrap.wrap(label, _LANE - 3):
-            texts.append(_Text(min(start, end) + 1, y := y + 1, line))
+        for line in _lines(label, _LANE - 3, formulas):
+            texts.append(_Text(min(start, end) + 1, y := y + (_TALLER if formulas else 1), line, formulas))
         if start != end:
             arrows.append((start, end, y + 0.5))
         y += 1
@@ -64,9 +74,10 @@ def _layout(explanation: Explanation) -> _Layout:
     captions = [f"{name} = {text}" for name, text, _ in explanation.definitions]
     if explanation.world:  # one world's run shows no attack without the test that tells it from the other
         captions += [f"The run {explanation.world}.", *explanation.violation]
-    for caption in captions:
-        for line in textwrap.wrap(caption, _LANE * max(2, len(lanes) - 1), subsequent_indent="    "):
-            texts.append(_Text(1, y := y + 1, line))
+    for at, caption in enumerate(captions):
+        is_formula = formulas and at < len(explanation.definitions)
+        for line in _lines(caption, _LANE * max(2, len(lanes) - 1), is_formula, "    "):
+            texts.append(_Text(1, y := y + (_TALLER if is_formula else 1), line, is_formula))
     width = max(max(each.x + len(each.text) for each in texts), *columns.values()) + 2
     return _Layout(
         width, height, list(columns.values()), arrows, [each._replace(text=printable(each.text)) for each in texts]
@@ -90,15 +101,17 @@ def svg(explanation: Explanation) -> str:
         '<rect width="100%" height="100%" fill="white"/>',
         *(line(x, 1.5, x, layout.height, 'stroke="#aaa"') for x in layout.lifelines),
         *(line(start, y, end, y, 'stroke="black" marker-end="url(#head)"') for start, end, y in layout.arrows),
-        *(f'<text x="{x * across:.1f}" y="{y * down:.1f}">{escape(text)}</text>' for x, y, text in layout.texts),
+        *(f'<text x="{x * across:.1f}" y="{y * down:.1f}">{escape(text)}</text>' for x, y, text, _ in layout.texts),
     ]
     return "\n".join([*lines, "</svg>", ""])
 
 
 def latex(explanation: Explanation) -> str:
-    layout = _layout(explanation)
+    layout = _layout(explanation, explanation.is_arithmetic)
 
-    def escaped(text: str) -> str:
+    def escaped(text: str, is_formula: bool) -> str:
+        if is_formula:
+            return f"${formula(text)}$"
         return "".join(_TEX.get(each, each) if ord(each) < 256 else "?" for each in text)
 
     lines = [
@@ -109,6 +122,6 @@ def latex(explanation: Explanation) -> str:
         r"    every node/.style={anchor=base west, inner sep=0}]",
         *(rf"\draw[gray] ({x:g}, 1.5) -- ({x:g}, {layout.height:g});" for x in layout.lifelines),
         *(rf"\draw[-latex] ({start:g}, {y:g}) -- ({end:g}, {y:g});" for start, end, y in layout.arrows),
-        *(rf"\node at ({x:g}, {y:g}) {{{escaped(text)}}};" for x, y, text in layout.texts),
+        *(rf"\node at ({x:g}, {y:g}) {{{escaped(text, is_formula)}}};" for x, y, text, is_formula in layout.texts),
     ]
     return "\n".join([*lines, r"\end{tikzpicture}", r"\end{document}", ""])

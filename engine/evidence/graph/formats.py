@@ -73,5 +73,6 @@ def written_graph(graph: Graph) -> Json:
 
 def _written(node: Node) -> Json:
     fields: Json = {name: list(value) if isinstance(value, tuple) else value for name, value in node._asdict().items()}
+    fields["text"] = fields.pop("syntax") or node.text
     fields["class"] = str(fields.pop("kind"))
     return fields | {"inputs": [{"tag": tag, "node": id} for tag, id in node.inputs]}

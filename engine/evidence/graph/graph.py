@@ -29,6 +29,8 @@ class Node(NamedTuple):
 
     `unifier` has the recovered instance of each parent, and `instances` the ground values at which the node is used.
     A step's `inputs` pair a tag, where one is known, with the parent that it takes in.
+
+    Where `text` may be in the notation of a group, `syntax` has it as ProVerif would, for programs.
     """
 
     id: str
@@ -41,6 +43,7 @@ class Node(NamedTuple):
     unifier: tuple[str, ...] = ()
     instances: tuple[str, ...] = ()
     inputs: tuple[tuple[str, str], ...] = ()
+    syntax: str = ""
 
     @property
     def known(self) -> str | None:

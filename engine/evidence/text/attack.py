@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from elench.engine.evidence.explain.explanation import Explanation, Narrated, explain
+from elench.engine.evidence.notation import without_dots
 from elench.engine.evidence.report.results import Attacked, Result
 from elench.engine.evidence.text.chart import chart_lines
 from elench.engine.evidence.text.words import wrapped
@@ -31,7 +32,8 @@ def attack_lines(result: Result, problem: Problem, width: int, unicode: bool) ->
         lines += ["", *_definitions(rival, model, width)] if rival.definitions else []
     lines += ["", "How the two are told apart" if explanation.world else "Why the query is violated"]
     sentences = [*explanation.violation, *(each.message for each in result.answer.needs)]
-    return lines + [line for sentence in sentences for line in wrapped(sentence, width, "  ")]
+    lines += [line for sentence in sentences for line in wrapped(sentence, width, "  ")]
+    return lines if unicode else [*map(without_dots, lines)]
 
 
 def _legend(explanation: Explanation, model: Model, width: int) -> list[str]:

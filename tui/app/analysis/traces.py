@@ -8,6 +8,7 @@ from elench.engine.evidence.explain.explanation import Explanation, Narrated, ex
 from elench.engine.evidence.graph import charts
 from elench.engine.evidence.graph.attacks import attack_graph
 from elench.engine.evidence.graph.graph import Graph
+from elench.engine.evidence.notation import Notation
 from elench.engine.evidence.report.trace import Trace
 from elench.engine.kernel.replay import Attack
 from elench.engine.kernel.signature import projected_field
@@ -18,6 +19,7 @@ from elench.engine.source import Position, Source
 from elench.engine.terms.term import SUCCESSOR, App, Kind, Term, subterms
 from elench.tui.app.analysis.forms import form_of
 from elench.tui.app.analysis.messages import AttackTrace, Definition, Evidence, Step
+from elench.tui.app.text.terms import is_compound
 
 _NAME = re.compile(r"[^\W\d][\w']*")
 _TAGS = re.compile(r"  \(\* (.*) \*\)$")
@@ -28,8 +30,8 @@ def attack_evidence(problem: Problem, number: int, attack: Attack) -> Evidence:
     explanation = explain(problem, query, attack)
     trace = explanation.trace
     tagged, lines = _tagged(problem, trace)
-    recipes = _recipe_names(trace)
-    steps = tuple(_step(each, trace, recipes, lines.get(each.entry.tag, 0)) for each in explanation.steps)
+    recipes, notation = _recipe_names(trace), Notation(problem.theory)
+    steps = tuple(_step(each, trace, notation, recipes, lines.get(each.entry.tag, 0)) for each in explanation.steps)
     shown = AttackTrace(
         True,
         charts.lanes_of(trace.actors, trace.intruder),
@@ -42,14 +44,14 @@ def attack_evidence(problem: Problem, number: int, attack: Attack) -> Evidence:
         tagged,
         ((".svg", charts.svg(explanation)), (".tex", charts.latex(explanation))),
     )
-    shown = shown._replace(world=explanation.world, rival=explanation.rival and _rival(explanation.rival))
+    shown = shown._replace(world=explanation.world, rival=explanation.rival and _rival(explanation.rival, notation))
     graph = attack_graph(problem, query, attack)
     return Evidence(number, shown, (form_of("run", graph, model.sources[-1], _nodes(graph, trace)),))
 
 
-def _rival(explanation: Explanation) -> AttackTrace:
+def _rival(explanation: Explanation, notation: Notation) -> AttackTrace:
     trace, names = explanation.trace, _recipe_names(explanation.trace)
-    steps = tuple(_step(each, trace, names, 0) for each in explanation.steps)
+    steps = tuple(_step(each, trace, notation, names, 0) for each in explanation.steps)
     shown = AttackTrace(
         True,
         charts.lanes_of(trace.actors, trace.intruder),
@@ -62,7 +64,7 @@ def _rival(explanation: Explanation) -> AttackTrace:
     return shown._replace(world=explanation.world)
 
 
-def _step(narrated: Narrated, trace: Trace, names: dict[Term, str], tagged_line: int) -> Step:
+def _step(narrated: Narrated, trace: Trace, notation: Notation, names: dict[Term, str], tagged_line: int) -> Step:
     entry, step = narrated.entry, narrated.entry.step
     recipe = step.action.recipes[-1] if step.action and entry.kind in ("receive", "deduce") else None
     is_relayed = any(recipe == each.step.heard for each in trace.entries if each.step.heard)
@@ -76,7 +78,7 @@ def _step(narrated: Narrated, trace: Trace, names: dict[Term, str], tagged_line:
         narrated.label,
         entry.position,
         narrated.channel,
-        show(recipe, names) if recipe else "",
+        notation.show(recipe, names) if recipe else "",
         entry.kind == "receive" and not is_relayed,
         narrated.label if step.heard else "",
         narrated.derivation,
@@ -101,6 +103,8 @@ def _definitions(explanation: Explanation) -> tuple[Definition, ...]:
     for name, text, _ in explanation.definitions:
         spelt = _NAME.sub(lambda found: whole.get(found[0], found[0]), text)
         whole[name] = spelt if len(spelt) <= LONGEST else text
+        if explanation.is_arithmetic and is_compound(whole[name]):
+            whole[name] = f"({whole[name]})"  # it may stand in a product or a power
     return tuple(Definition(name, text, whole[name]) for name, text, _ in explanation.definitions)
 
 
@@ -118,7 +122,7 @@ def _tagged(problem: Problem, trace: Trace) -> tuple[Source, dict[str, int]]:
 
 def _nodes(graph: Graph, trace: Trace) -> dict[int, str]:
     """The node of each step. An input's is that of the message which it takes in."""
-    by_text = {node.text: node.id for node in graph.nodes.values()}
+    by_text = {node.syntax: node.id for node in graph.nodes.values()}
     by_tag = {tag: id for node in graph.steps() for tag, id in node.inputs}
     by_tag |= {node.tag: node.id for node in graph.steps()}
     nodes = {}

@@ -13,7 +13,9 @@ _TOKEN = re.compile(r"(?P<function>[^\W\d][\w'-]*(?=\())|(?P<name>[^\W\d][\w']*)
 _STYLES: dict[str | None, str] = {"function": "function", "step": "tag"}
 _BRACKET = re.compile(r"[()]")
 _INFIX = (" <=> ", " ==> ", " => ", " -> ", " || ", " | ", " && ", " & ", " != ", " <> ", " = ")  # loosest first
+_ARITHMETIC = (" + ", " - ", "/", "·", "^")
 _PREFIX = re.compile(r"[!?]\[[^\]]*\]: |~|not ")
+_SCALAR = re.compile(r"-(?=.)|\[_*\](?=.)")  # a sign, or the scalar before a point
 _APPLICATION = re.compile(r"([^\s()]*)\((.+)\)")
 _DEEPEST = 60  # levels of a syntax tree that are taken apart
 _MOST_BRANCHES = 600
@@ -94,10 +96,21 @@ def _taken_apart(text: str) -> tuple[str, list[str]]:
                 return operator.strip(), _split(text, outside, operator)
     if prefix := _PREFIX.match(text):
         return prefix[0].rstrip(": "), [text[prefix.end() :]]
+    for operator in _ARITHMETIC:
+        if operator == "/" and (scalar := _SCALAR.match(outside)):
+            return text[: scalar.end()], [text[scalar.end() :]]
+        if operator in outside and not text.startswith(("<", "'")):
+            return operator.strip(), _split(text, outside, operator)
     if (found := _APPLICATION.fullmatch(text)) and outside.count("(") == 1:
         parts = _split(found[2], _outside_brackets(found[2]), ", ")
         return _taken_apart(parts[0]) if len(parts) == 1 and not found[1] else (found[1] or "(tuple)", parts)
     return text, []
+
+
+def is_compound(text: str) -> bool:
+    """Whether a term in the notation of a group has a sign outside its brackets."""
+    outside = _outside_brackets(text)
+    return bool(_SCALAR.match(outside)) or any(each in outside for each in _ARITHMETIC)
 
 
 def _outside_brackets(text: str) -> str:
