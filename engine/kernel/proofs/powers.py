@@ -6,14 +6,14 @@ is an *indicator* in the sense of Dougherty and Guttman (2012): it counts the fa
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import NamedTuple, TypeAlias
 
 from elench.engine.kernel.proofs.facts import DIFFER, SOMEWHERE, Clause, arguments, bundled
 from elench.engine.kernel.proofs.relations import Relations
 from elench.engine.terms.ratios import Powers
-from elench.engine.terms.term import App, Symbol, Term
+from elench.engine.terms.term import App, Term, Var
 from elench.engine.terms.unify import Pair
 
 Degree: TypeAlias = tuple[int, ...]
@@ -50,37 +50,42 @@ class Algebra:
         heads = [(each.head, len(each.args)) for each in (one, other) if isinstance(each, App) and self.is_atom(each)]
         return len(heads) == 2 and heads[0] == heads[1]
 
-    def powers(self, message: Term, knows: Symbol, clause: Clause) -> list[Power] | None:
-        """None if a part is neither an atom nor given by a premise, or if a denominator is a sum."""
-        group, found = self.group, []
-        is_exponent = group.is_exponent(message)
-        parts = {group.operators.one(): group.exponent(message)} if is_exponent else group.element(message)
-        is_known = self._knowing(knows, clause)
-        for base, exponent in parts.items():
+    def powers(self, fact: App, clause: Clause, unknowns: bool = False) -> list[Power] | None:
+        """Those of the fact's message. None if a denominator is a sum, or without `unknowns` if a power has one."""
+        group, message, found = self.group, fact.args[0], []
+        parts = (
+            {group.operators.one(): group.exponent(message)} if group.is_exponent(message) else group.element(message)
+        )
+        for base in sorted(parts, key=group.order):
+            exponent, atoms = parts[base], sorted(parts[base].atoms, key=group.order)
             (_, below), *others = exponent.monomials(exponent.below)
-            needed = exponent.atoms if is_exponent else (base, *exponent.atoms)
-            if others or not all(self.is_atom(each) or is_known(each) for each in needed):
+            if others:
                 return None
-            for _, above in exponent.monomials(exponent.above):
-                factors = {each: above.get(each, 0) - below.get(each, 0) for each in exponent.atoms}
-                found.append(
-                    Power(base, {each: factors[each] for each in sorted(factors, key=group.order) if factors[each]})
-                )
-        return sorted(
-            found,
-            key=lambda each: [
-                (group.order(each.base), 0),
-                *zip(map(group.order, each.factors), each.factors.values(), strict=True),
-            ],
+            for row in sorted(
+                [its.get(each, 0) - below.get(each, 0) for each in atoms]
+                for _, its in exponent.monomials(exponent.above)
+            ):
+                found.append(Power(base, {each: its for each, its in zip(atoms, row, strict=True) if its}))
+        return found if unknowns or not any(self.has_unknown(each, fact, clause) for each in found) else None
+
+    def has_unknown(self, power: Power, fact: App, clause: Clause) -> bool:
+        """Whether a part of the power is no atom, and is not known in the fact's phase."""
+        return not all(
+            self.is_atom(each) or self.is_known(fact.head(each), clause) for each in (power.base, *power.factors)
         )
 
-    def _knowing(self, knows: Symbol, clause: Clause) -> Callable[[Term], bool]:
-        def is_known(term: Term) -> bool:
-            if self.relations.is_given(knows(term), clause):
-                return True
-            return isinstance(term, App) and self.group.is_exponent(term) and all(map(is_known, term.args))
+    def is_inside(self, unknown: Term, atom: Term) -> bool:
+        """Whether it is a variable that the atom holds. No value of it then holds that atom."""
+        return isinstance(unknown, Var) and self.relations.equations.exact.exposes(atom, unknown)
 
-        return is_known
+    def is_known(self, fact: App, clause: Clause) -> bool:
+        """Whether the premises give the message, or all that it is computed from as an exponent."""
+        message = fact.args[0]
+        if self.relations.is_given(fact, clause):
+            return True
+        return self.group.is_exponent(message) and all(
+            self.is_known(fact.head(each), clause) for each in arguments(message)
+        )
 
     def are_apart(self, one: Term, other: Term, clause: Clause) -> bool:
         return self.relations.constraints.entails(clause.constraints, differing(one, other))
@@ -112,7 +117,12 @@ class Algebra:
         return degree if is_there and is_alone else None
 
     def is_lasting(self, atom: Term, among: list[Power]) -> bool:
-        """Whether the atom is in just one of these monomials, which has only atoms, and no other atom is like it."""
-        own = [each for each in among if any(self.is_alike(atom, its) for its in each.factors)]
-        alike = [its for each in own for its in each.factors if self.is_alike(atom, its) or not self.is_atom(its)]
-        return alike == [atom]
+        """Whether the atom is in just one of these monomials, which has only atoms, and no other atom can equal it."""
+        equal = {
+            its
+            for each in among
+            for its in each.factors
+            if self.is_alike(atom, its) and self.relations.unifiers([(atom, its)])
+        }
+        own = [each for each in among if atom in each.factors]
+        return equal == {atom} and len(own) == 1 and all(map(self.is_atom, own[0].factors))

@@ -22,7 +22,7 @@ from elench.engine.kernel.proofs.facts import (
     require,
     strictly,
 )
-from elench.engine.kernel.proofs.indicators import indicators_of
+from elench.engine.kernel.proofs.indicators import Indicators
 from elench.engine.kernel.proofs.obligations import Discharging, Step
 from elench.engine.kernel.proofs.powers import is_class
 from elench.engine.kernel.proofs.unification import Given
@@ -74,9 +74,9 @@ class Proving(Discharging):
         require(
             all(each in present or is_class(each) or not arguments(each) for each in hidden), "a step makes up a term"
         )
-        indicators, masks = indicators_of(self.invariant), {as_fact(each).head for each in step.terms[len(hidden) :]}
-        self.is_lighter |= indicators.is_atom(fact.args[0]) and not clause.premises[fact] & UNBOUNDED
-        return indicators.cases(clause, fact, step.number, hidden, masks)
+        indicators = Indicators(self.invariant, {as_fact(each).head for each in step.terms[len(hidden) :]})
+        self.is_lighter |= indicators.its.is_atom(fact.args[0]) and not clause.premises[fact] & UNBOUNDED
+        return indicators.cases(clause, fact, step.number, hidden)
 
     def _by_split(self, clause: Clause, step: Step) -> Iterator[Clause]:
         """A constraint holds, or it does not."""

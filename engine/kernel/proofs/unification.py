@@ -12,6 +12,8 @@ from typing import NamedTuple
 
 from elench.engine.terms.group_equations import simplified
 from elench.engine.terms.normal_forms import Sum
+from elench.engine.terms.prime_group import PrimeGroup, product
+from elench.engine.terms.ratios import Ratio
 from elench.engine.terms.term import EQUAL, App, Substitution, Symbol, Term, Var, substitute, variables
 from elench.engine.terms.theory import Theory
 from elench.engine.terms.unify import Pair, Unifier, occurs, resolved, turned
@@ -83,6 +85,7 @@ class Unification:
                 cases = self._linear(left, right, sum, rigid)
             elif (group := self.theory.group) and not sum and (group.heads(left) or group.heads(right)):
                 cases = simplified(group, left, right, lambda each: isinstance(each, Var) and each not in rigid)
+                cases = self._by_logarithms(group, left, right, rigid) if cases is None else cases
             elif self.theory.interpreted and not (self.opaque or rigid) and any(map(self._may_change, pair)):
                 # With no cancellation, splitting a sum or a sequence is left to the unifier that attacks rest on.
                 solutions = list(Unifier(self.theory).solutions([pair]))
@@ -93,6 +96,20 @@ class Unification:
                     yield from self.solve([*case, *hard[:at], *hard[at + 1 :]], given, rigid)
                 return
         yield given.assuming(*map(EQUAL.of, hard))
+
+    def _by_logarithms(
+        self, group: PrimeGroup, left: Term, right: Term, rigid: Container[Term]
+    ) -> list[list[Pair]] | None:
+        """An unknown element that is also inside an exponent is a product of the other bases, to unknown exponents."""
+        quotient = product([(group.element(left), Ratio.of()), (group.element(right), Ratio.of(-1))])
+        unknown, *others = sorted(quotient, key=group.is_rigid)
+        if not (isinstance(unknown, Var) and unknown not in rigid and group.is_invertible(quotient[unknown])):
+            return None
+        if not all(map(group.is_rigid, others)) or unknown in variables(others) or group.operators.one.hidden:
+            return None
+        logarithms = [Var(f"log{at}", unknown.type and group.operators.one.type) for at in range(len(others))]
+        value = group.element_term(dict(zip(others, map(group.exponent, logarithms), strict=True)))
+        return [[(unknown, value), (left, right)]]
 
     def _as_pairs(self, bindings: Substitution, solved: Pair) -> list[Pair]:
         """A unifier as equations. The variables that it brings in keep their types only where types count."""
@@ -142,6 +159,11 @@ class Unification:
 
     def _survivors(self, term: App) -> tuple[Term, ...]:
         """The atoms of a sum that nothing cancels: each other summand has another free symbol, or is inside them."""
+        if (group := self.theory.group) and group.is_element(term):
+            powers = group.element(self.theory.normal(term))  # or an exponent, where its base is unlike the others
+            heads = {each.head for each in powers if isinstance(each, App) and group.is_rigid(each)}
+            exponents = [*map(group.exponent_term, powers.values())] if len(heads) == len(powers) else []
+            return tuple([each for each in exponents if isinstance(each, Var)])
         sum = self.theory.sum_of(term)
         summands = [*self.theory.coefficients(self.theory.normal(term), sum)] if sum else []
         atoms, found = [each for each in summands if isinstance(each, App)], list[Term]()

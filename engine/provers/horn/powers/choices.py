@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import chain, combinations
+from itertools import chain, combinations, product
 
-from elench.engine.kernel.proofs.facts import RAISED, RECEIVED, SOMEWHERE, Clause, arguments, as_fact
-from elench.engine.kernel.proofs.indicators import Generator, indicators_of
+from elench.engine.kernel.proofs.facts import BAD, RAISED, RECEIVED, SOMEWHERE, Clause, arguments, as_fact
+from elench.engine.kernel.proofs.generators import Generator
+from elench.engine.kernel.proofs.indicators import generators_of
 from elench.engine.kernel.proofs.invariant import Invariant
 from elench.engine.kernel.proofs.obligations import WANTED, Step
 from elench.engine.provers.horn.powers.instances import Instances
@@ -17,8 +18,8 @@ MOST_HIDDEN = 5  # exponents of one premise, of which each subset is tried
 
 class Choices:
     def __init__(self, invariant: Invariant) -> None:
-        self.invariant, self.instances, self.indicators = invariant, Instances(invariant), indicators_of(invariant)
-        self.group = self.indicators.group
+        self.invariant, self.instances, self.algebra = invariant, Instances(invariant), generators_of(invariant)
+        self.group = self.algebra.group
 
     def forced(self, clause: Clause) -> Iterator[Step]:
         """The steps that lose nothing: one execution has one past, and data is built from its fields."""
@@ -33,7 +34,7 @@ class Choices:
         fact = clause.conclusion
         if fact.head in self.invariant.knowing and self.invariant.is_data(fact.args[0]):
             for at, own in enumerate(self.invariant.solved[: self.invariant.own]):
-                if own.conclusion.head is fact.head and self.indicators.is_alike(own.conclusion.args[0], fact.args[0]):
+                if own.conclusion.head is fact.head and self.algebra.is_alike(own.conclusion.args[0], fact.args[0]):
                     yield Step("solved", at, [WANTED] * len(own.premises))
 
     def subsuming(self, clause: Clause) -> Iterator[Step]:
@@ -47,7 +48,7 @@ class Choices:
         for at, fact in enumerate(clause.premises):
             if fact.head in self.invariant.knowing:
                 message = fact.args[0]
-                if not self.indicators.is_atom(message) or (self.givers(fact) and not self._is_open(clause)):
+                if not self.algebra.is_atom(message) or (self.givers(fact) and not self._is_open(clause)):
                     continue
                 if self.invariant.is_data(message):
                     return [Step("power", 0, [at, 0])]
@@ -67,11 +68,11 @@ class Choices:
         """The generators from which the group's operations might take the premise's atom."""
         return [
             each
-            for each in self.indicators.generators(fact.head)
+            for each in self.algebra.generators(fact.head)
             if each.powers is None
             or (
                 self.group.heads(each.message)
-                and any(self.indicators.is_alike(its.base, fact.args[0]) for its in each.powers)
+                and any(self.algebra.is_alike(its.base, fact.args[0]) for its in each.powers)
             )
         ]
 
@@ -80,9 +81,7 @@ class Choices:
         for at, fact in enumerate(clause.premises):
             if fact.head in self.invariant.knowing and not self.is_plain(fact, clause):
                 yield from (
-                    self._of_atom(fact, at)
-                    if self.indicators.is_atom(fact.args[0])
-                    else self._of_power(clause, fact, at)
+                    self._of_atom(fact, at) if self.algebra.is_atom(fact.args[0]) else self._of_power(clause, fact, at)
                 )
             elif fact.head not in self.invariant.knowing and self.invariant.is_derived(fact.head):
                 yield Step("resolve", 0, [at])
@@ -93,33 +92,50 @@ class Choices:
         return isinstance(fact.args[0], Var) or any(self.subsuming(others))
 
     def _of_power(self, clause: Clause, fact: App, at: int) -> Iterator[Step]:
-        powers = self.indicators.powers(fact.args[0], fact.head, clause) or []
+        is_exponent = self.group.is_exponent(fact.args[0])
+        powers = self.algebra.powers(fact, clause, is_exponent) or []
         secrets = self._secrets([atom for each in powers for atom in each.factors], fact, clause)
-        for hidden in _subsets(secrets):
-            for own in dict.fromkeys([hidden, _classes(hidden)]):
-                count = 1 if self.group.is_exponent(fact.args[0]) else len(powers)
-                yield from (Step("power", number, [at, len(own)], own) for number in range(count))
-        # A base may be secret though its exponent is not.
-        yield from (
-            Step("power", number, [at, 0])
-            for number, each in enumerate(powers)
-            if not self.invariant.is_public(each.base)
-        )
+        if is_exponent:
+            for atom in secrets:
+                yield from (Step("power", 0, [at, 1], [atom, *masks]) for masks in self._masks(fact.head(atom)))
+            return
+        is_masked = len({each.base for each in powers if not self.algebra.is_atom(each.base)}) == 1
+        # With no hidden exponent, a base may still be secret.
+        for hidden in (*_subsets(secrets), ()):
+            for own, (number, power) in product(dict.fromkeys([hidden, _classes(hidden)]), enumerate(powers)):
+                for masks in (
+                    self._masks(fact.head(power.base)) if is_masked and hidden == (*secrets[:MOST_HIDDEN],) else [()]
+                ):
+                    yield Step("power", number, [at, len(own)], [*own, *masks])
 
     def _of_atom(self, fact: App, at: int) -> Iterator[Step]:
-        givers = [self.instances.parts(each.message) for each in self.givers(fact)]
-        others = [part for parts in givers for part in parts if not self.indicators.is_alike(part, fact.args[0])]
-        secrets = _classes(tuple(self._secrets(others, fact, Clause({}, fact))))
-        fresh = [each for each in secrets if as_fact(each).head.kind is Kind.FRESH]
-        for hidden in [(), *_subsets(secrets)]:
-            for masks in dict.fromkeys([(), tuple(fresh), *combinations(secrets, 1), *combinations(fresh, 2)]):
-                yield Step("power", 0, [at, len(hidden)], [*hidden, *masks])
+        for hidden, masks in product([(), *_subsets(self._beside(fact))], self._masks(fact)):
+            yield Step("power", 0, [at, len(hidden)], [*hidden, *masks])
+
+    def _beside(self, fact: App) -> tuple[Term, ...]:
+        """The classes of the secrets in the generators that hold an atom."""
+        parts = [part for each in self.givers(fact) for part in self.instances.parts(each.message)]
+        others = [each for each in parts if not self.algebra.is_alike(each, fact.args[0])]
+        return _classes(tuple(self._secrets(others, fact, Clause({}, BAD))))
+
+    def _masks(self, fact: App) -> list[tuple[Term, ...]]:
+        """The names that may mask an atom: none, each alone, those that each session creates, and all."""
+        names = [each for each in self._beside(fact) if as_fact(each).head.private]
+        deepest = max((len(arguments(each)) for each in names), default=0)
+        own = tuple(each for each in names if len(arguments(each)) == deepest)
+        return [*dict.fromkeys([(), *combinations(names, 1), own, tuple(names)])]
 
     def _secrets(self, terms: list[Term], fact: App, clause: Clause) -> list[Term]:
         """Those that are atoms and that the attacker is not plainly given, names first."""
-        atoms = [as_fact(each) for each in dict.fromkeys(terms) if self.indicators.is_atom(each)]
-        unknown = [each for each in atoms if not self.invariant.is_given(fact.head(each), clause)]
+        atoms = [as_fact(each) for each in dict.fromkeys(terms) if self.algebra.is_atom(each)]
+        unknown = [
+            each for each in atoms if self._is_secret(each) and not self.invariant.is_given(fact.head(each), clause)
+        ]
         return [*sorted(unknown, key=lambda each: not each.head.private)]
+
+    def _is_secret(self, term: Term) -> bool:
+        """Whether it has a private symbol outside the group's terms, which are mostly there to be sent."""
+        return self.algebra.is_atom(term) and (as_fact(term).head.private or any(map(self._is_secret, arguments(term))))
 
 
 def _subsets(terms: list[Term] | tuple[Term, ...]) -> Iterator[tuple[Term, ...]]:

@@ -6,13 +6,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import count
 
-from elench.engine.kernel.proofs.facts import RECEIVED, Clause, arguments
+from elench.engine.kernel.proofs.facts import RECEIVED, Clause, arguments, as_fact
 from elench.engine.kernel.proofs.relations import Relations
-from elench.engine.terms.term import App, Substitution, Term, Undecided, Var, variables
+from elench.engine.terms.term import App, Substitution, Term, Undecided, Var, substitute, variables
 from elench.engine.terms.unify import Pair
 
-
-MOST_TRIES = 300  # at placing a premise, in one test of subsumption
+MOST_TRIES = 300  # at a premise or at an atom, in one test of subsumption
 
 
 class Instances:
@@ -20,7 +19,9 @@ class Instances:
         assert relations.group
         self.relations, self.group, self.theory = relations, relations.group, relations.equations.sums
 
-    def matches(self, pairs: Sequence[Pair], values: Substitution) -> Iterator[Substitution]:
+    def matches(
+        self, pairs: Sequence[Pair], values: Substitution, tries: Iterator[int] | None = None
+    ) -> Iterator[Substitution]:
         """The values under which each pattern has its term as normal form. The group's terms are matched last."""
         pending, powers, values = list(pairs), list[Pair](), dict(values)
         while pending:
@@ -35,22 +36,27 @@ class Instances:
             else:
                 return
         unsettled = [pair for pair in powers if not values.keys() >= set(variables(pair[:1]))]
-        if all(self.theory.instance(*(pair[0], values)) is pair[1] for pair in powers if pair not in unsettled):
-            yield from self._guessed(unsettled, values) if unsettled else [values]
+        if all(self.instance(pair[0], values) is pair[1] for pair in powers if pair not in unsettled):
+            yield from self._guessed(unsettled, values, tries or count()) if unsettled else [values]
 
-    def _guessed(self, powers: list[Pair], values: Substitution) -> Iterator[Substitution]:
+    def instance(self, term: Term, values: Substitution) -> Term:
+        return self.theory.normal(substitute(term, values))
+
+    def _guessed(self, powers: list[Pair], values: Substitution, tries: Iterator[int]) -> Iterator[Substitution]:
+        if next(tries) > MOST_TRIES:
+            return
         pattern, term = powers[0]
         parts = [each for each in self.parts(pattern) if not values.keys() >= set(variables([each]))]
         if atom := next((each for each in parts if isinstance(each, App)), None):
             for part in self.parts(term):
-                yield from self.matches([*powers, (atom, part)], values)
+                yield from self.matches([*powers, (atom, part)], values, tries)
         elif len(parts) > 1:
             for part in self.parts(term):
-                yield from self.matches([*powers, (parts[0], part)], values)
+                yield from self.matches([*powers, (parts[0], part)], values, tries)
         else:
             with suppress(Undecided):
                 for extended in self.theory.match(pattern, term, values):
-                    yield from self.matches(powers[1:], extended)
+                    yield from self.matches(powers[1:], extended, tries)
 
     def parts(self, term: Term) -> list[Term]:
         """Its bases and atoms."""
@@ -69,7 +75,9 @@ class Instances:
                 yield values, {}
                 return
             for at, fact in enumerate(facts) if next(tries) < MOST_TRIES else ():
-                for extended in self.matches([(wanted[done], self.relations.lifted(fact, wanted[done].head))], values):
+                for extended in self.matches(
+                    [(wanted[done], self.relations.lifted(fact, wanted[done].head))], values, tries
+                ):
                     yield from ((found, {wanted[done]: at, **rest}) for found, rest in placed(done + 1, extended))
 
         for start in self.matches([(general.conclusion, clause.conclusion)], {}):
@@ -78,7 +86,7 @@ class Instances:
                     yield values, [places[each] for each in general.premises]
 
     def _follow(self, general: Clause, values: Substitution, clause: Clause) -> bool:
-        wanted = (self.theory.instance(each, values) for each in general.constraints)
+        wanted = (as_fact(self.instance(each, values)) for each in general.constraints)
         return all(self.relations.constraints.entails(clause.constraints, each) for each in wanted)
 
     def subsumes(self, general: Clause, clause: Clause) -> bool:

@@ -8,7 +8,10 @@ then discharged by the kernel's rule for powers, with a search for the exponents
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
+from math import inf
+from time import monotonic
 from typing import NamedTuple
 
 from elench.engine.fields import Json
@@ -26,7 +29,7 @@ from elench.engine.provers.horn.writing import Writer
 from elench.engine.provers.interface import Finding, GaveUp, Job, Progress, Proof
 from elench.engine.terms.term import Undecided
 
-EFFORTS = 3_000, 30_000  # steps of the kernel's, for a saturation or a query
+EFFORTS = 1.5, 6.0, 24.0, inf  # seconds for one attempt
 RESORTS = 2, 4  # on one path
 MOST_SOLVED = 400
 
@@ -51,11 +54,11 @@ def search(job: Job) -> Iterator[Finding]:
             if query in proved or not job.wanted(query):
                 continue
             yield Progress(f"query {query + 1}")
-            setting = _setting(job, query, precise)
+            setting, is_over = _setting(job, query, precise), partial(_is_over, job, query, monotonic() + effort)
             try:
                 if setting[:5] not in saturations:
-                    saturations[setting[:5]] = _saturated(job, query, setting, effort)
-                finding = _answer(job, query, saturations[setting[:5]], effort)
+                    saturations[setting[:5]] = _saturated(job, query, setting, is_over)
+                finding = _answer(job, query, saturations[setting[:5]], is_over)
             except Exhausted as spent:
                 yield from [GaveUp(query, "diverges", *endless(spent.clause))] * (query not in told)
                 continue
@@ -65,6 +68,10 @@ def search(job: Job) -> Iterator[Finding]:
             if isinstance(finding, Proof) or query not in told:
                 (proved if isinstance(finding, Proof) else told).add(query)
                 yield finding
+
+
+def _is_over(job: Job, query: int, until: float) -> bool:
+    return monotonic() > min(until, job.deadline) or not job.wanted(query)
 
 
 def _beyond(job: Job, query: int) -> str | None:
@@ -83,15 +90,15 @@ def _setting(job: Job, query: int, precise: bool) -> Setting:
     return Setting(its.goals, its.recorded, its.counted, precise, its.overheard and not job.problem.model.passive)
 
 
-def _saturated(job: Job, query: int, setting: Setting, steps: int) -> _Saturation:
+def _saturated(job: Job, query: int, setting: Setting, is_over: Callable[[], bool]) -> _Saturation:
     claim, solved = job.problem.model.queries[query].claim, list[Clause]()
     while True:
         check = Check(Invariant(job.problem, claim, setting, solved), (), ())
-        search = Search(check, NOTHING, steps)
+        search = Search(check, NOTHING, is_over)
         trees = search.trees(check.obligations())
         if not search.holes:
             return _Saturation(check, solved, trees or [])
-        steps, subsumes = search.steps, search.instances.subsumes
+        subsumes = search.instances.subsumes
         for hole in map(search.instances.reduced, search.holes):
             if not any(subsumes(each, hole) for each in solved):
                 solved = [*(each for each in solved if not subsumes(hole, each)), hole]
@@ -99,12 +106,12 @@ def _saturated(job: Job, query: int, setting: Setting, steps: int) -> _Saturatio
             raise Exhausted(solved[-1])
 
 
-def _answer(job: Job, query: int, saturation: _Saturation, steps: int) -> Proof | GaveUp:
+def _answer(job: Job, query: int, saturation: _Saturation, is_over: Callable[[], bool]) -> Proof | GaveUp:
     check, claim = saturation.check, job.problem.model.queries[query].claim
     assert isinstance(claim, Correspondence)
     reader = Reader(job.problem, query)
-    writer, goals = Writer(reader), Search(check, claim, 0).rules.goals()
-    trees = _discharged(check, claim, list(goals), steps)
+    writer, goals = Writer(reader), Search(check, claim, is_over).rules.goals()
+    trees = _discharged(check, claim, list(goals), is_over)
     if isinstance(trees, Clause):
         return GaveUp(query, "no-replay", *obstacle(trees, check.invariant))
     parts = {"invariant": writer.packed(*script(saturation.trees)), f"query {query}": writer.packed(*script(trees))}
@@ -112,7 +119,7 @@ def _answer(job: Job, query: int, saturation: _Saturation, steps: int) -> Proof 
     answering = Answering(check.invariant, Script(reader, parts[f"query {query}"]), check.lemmas, claim)
     deque(answering.cover(answering.goals()), 0)
     if sharings := list(answering.sharings()):
-        apart = _discharged(check, NOTHING, sharings, steps)
+        apart = _discharged(check, NOTHING, sharings, is_over)
         if isinstance(apart, Clause):
             return GaveUp(query, "no-replay", "the clauses let two sessions share one event of the conclusion")
         parts[f"injectivity {query}"] = writer.packed(*script(apart))
@@ -131,9 +138,11 @@ def _answer(job: Job, query: int, saturation: _Saturation, steps: int) -> Proof 
     return Proof(query, certificate, (summary, *arguments_of(trees, check.invariant)))
 
 
-def _discharged(check: Check, claim: Correspondence, obligations: list[Clause], steps: int) -> list[Tree] | Clause:
+def _discharged(
+    check: Check, claim: Correspondence, obligations: list[Clause], is_over: Callable[[], bool]
+) -> list[Tree] | Clause:
     """The proof, or the obligation at which the deepest search for one ends."""
-    search = Search(check, claim, steps)
+    search = Search(check, claim, is_over)
     for search.resorts in RESORTS:
         if (trees := search.trees(obligations)) is not None:
             return trees

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from itertools import chain, islice
 
@@ -21,7 +21,7 @@ TRIED = 3  # last resorts on one obligation
 
 
 class Exhausted(Exception):
-    """The search has used up its steps, on this clause."""
+    """The search was over while it worked on this clause."""
 
     def __init__(self, clause: Clause) -> None:
         self.clause = clause
@@ -54,7 +54,7 @@ class Search:
     No more than `resorts` last resorts are taken on one path. Where more might have helped, the search `is_cut`.
     """
 
-    def __init__(self, check: Check, claim: Correspondence, steps: int) -> None:
+    def __init__(self, check: Check, claim: Correspondence, is_over: Callable[[], bool]) -> None:
         self.rules = Answering(check.invariant, _Unguided(), check.lemmas, claim)
         self.choices = Choices(check.invariant)
         self.instances = self.choices.instances
@@ -63,7 +63,7 @@ class Search:
         self.holes: list[Clause] = []
         self.stuck: Clause | None = None
         self._known: dict[Hashable, Tree | None] = {}
-        self.steps, self.resorts, self.is_cut = steps, 0, False
+        self.is_over, self.resorts, self.is_cut = is_over, 0, False
 
     def trees(self, obligations: Iterable[Clause]) -> list[Tree] | None:
         invariant = self.rules.invariant
@@ -80,8 +80,7 @@ class Search:
 
     def _cases(self, clause: Clause, step: Step) -> list[Clause] | None:
         """None if the kernel refuses the step."""
-        self.steps -= 1
-        if self.steps < 0:
+        if self.is_over():
             raise Exhausted(clause)
         try:
             return [each for each, _ in self.rules.cases(clause, step)]
@@ -165,7 +164,7 @@ class Search:
             if not step or any(mark & UNBOUNDED for mark in general.premises.values()) or step.rule == "expand":
                 break
             is_lighter |= step.rule == "resolve" or (
-                step.rule == "power" and self.choices.indicators.is_atom(list(general.premises)[step.places[0]].args[0])
+                step.rule == "power" and self.choices.algebra.is_atom(list(general.premises)[step.places[0]].args[0])
             )
             for values, places in self.instances.embeddings(general, tree.clause) if is_lighter else ():
                 is_early = not any(
