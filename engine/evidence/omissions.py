@@ -31,9 +31,11 @@ def group_sentence(problem: Problem) -> str | None:
 def left_out(problem: Problem) -> list[str]:
     """What the model's group lacks, each with the attacks that a proof or a search therefore says nothing of."""
     fragment = problem.theory.fragment
-    if not fragment or _is_cipher(fragment, problem):
+    if not fragment:
         return []
     if fragment.laws.keys() == {"commuting"}:
+        if _is_cipher(fragment, problem):
+            return []
         lacks = "no products of elements, no arithmetic on exponents and no identity element"
         return [f"{lacks}, so no malleability, rogue keys, nonce reuse or forced keys"]
     return [*_lacks(fragment)]

@@ -21,11 +21,12 @@ from elench.engine.terms.ratios import Monomial, Ratio
 from elench.engine.terms.term import App, Kind, Symbol, Term, Undecided
 
 MOST_FACTORS = 2000  # in an exponent that is multiplied out, or an element. A number counts its binary digits
+MOST_ATOMS = 100  # different ones in an exponent, and bases in an element. The time to add one grows with their square
 Element: TypeAlias = dict[Term, Ratio]  # no exponent is nought
 
 
 class Oversized(Undecided):
-    """A normal form would be past `MOST_FACTORS`."""
+    """A normal form would be past `MOST_FACTORS` or `MOST_ATOMS`."""
 
 
 @contextmanager
@@ -185,6 +186,8 @@ def product(powers: Iterable[tuple[Element, Ratio]]) -> Element:
     for element, power in powers:
         for base, exponent in element.items():
             found[base] = _bounded(found[base] + exponent * power if base in found else exponent * power)
+    if len(found) > MOST_ATOMS:
+        raise Oversized(f"a product has more than {MOST_ATOMS} different bases")
     return {base: exponent for base, exponent in found.items() if exponent}
 
 
@@ -198,6 +201,8 @@ def _factors(value: Ratio) -> int:
 
 
 def _bounded(value: Ratio) -> Ratio:
+    if len(value.atoms) > MOST_ATOMS:
+        raise Oversized(f"an exponent has more than {MOST_ATOMS} different factors")
     if len(value.above) + len(value.below) > MOST_FACTORS or _factors(value) > MOST_FACTORS:
         raise Oversized(f"an exponent has more than {MOST_FACTORS:,} factors once it is multiplied out")
     return value

@@ -48,7 +48,9 @@ def idealise(model: Model, protocol: Protocol, heuristic: str, use_given: bool) 
 
 def equational_symbols(model: Model) -> set[Symbol]:
     parts = subterms(side for each in model.equations for side in (each.left, each.right))
-    return {part.head for part in parts if isinstance(part, App) and part.args and not part.head.data}
+    heads = {part.head for part in parts if isinstance(part, App)}
+    heads.update((*model.operators.of_elements, *model.operators.of_exponents) if model.operators else ())
+    return {head for head in heads if head.arity and not head.data}
 
 
 def shape_of(expression: Any) -> object:

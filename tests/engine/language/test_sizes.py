@@ -44,3 +44,13 @@ def test_a_hash_keeps_each_part_small():
 
 def test_one_that_only_a_run_shows_is_no_bug():
     assert failure_of(Oversized("an exponent has more than 2,000 factors")).code == "input"
+
+
+@pytest.mark.parametrize(("operator", "type"), [("add", "exponent"), ("mul", "G")])
+def test_too_many_different_atoms_are_refused(operator, type):
+    names = [f"n{at}" for at in range(101)]
+    parts = names
+    while parts[1:]:
+        parts = [*parts[2:], f"{operator}({parts[0]}, {parts[1]})"]
+    with pytest.raises(InputError, match="more than 100 different"):
+        group_problem(f"{OPENING} const {', '.join(names)}: {type}. process out(c, {parts[0]})")
