@@ -8,6 +8,7 @@ elements are equal when the exponents of each base are.
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator
+from functools import partial
 from itertools import combinations
 from typing import NamedTuple
 
@@ -15,9 +16,9 @@ from elench.engine.kernel.schedule import own_name
 from elench.engine.provers.asp.arithmetic.assumptions import Making
 from elench.engine.provers.asp.arithmetic.system import System
 from elench.engine.provers.asp.nodes import Node
-from elench.engine.provers.planning.exponents.coordinates import exchanges, expressed
+from elench.engine.provers.planning.exponents.coordinates import exchanges, expressed, reduced
 from elench.engine.provers.planning.exponents.elimination import SECRET, Elimination, Solution
-from elench.engine.provers.planning.exponents.polynomials import Ring, degrees, evaluated, substituted, symbol
+from elench.engine.provers.planning.exponents.polynomials import Ring, evaluated, substituted, symbol
 from elench.engine.provers.symbolic.abilities import is_public
 from elench.engine.terms.ratios import Ratio
 from elench.engine.terms.term import App, Term, Var
@@ -30,6 +31,7 @@ class _Tower(NamedTuple):
 
     levels: dict[Term, int]
     exchanged: dict[Term, Ratio]
+    stuck: dict[Term, Ratio]
     noughts: tuple[Ratio, ...] = ()
     nonzero: tuple[Ratio, ...] = ()
 
@@ -169,9 +171,11 @@ class Equations:
         unknowns = dict(sorted(self.unknowns.items(), key=lambda each: -rank.get(each[0], -1)))
         heard = list({node: (node, value, at) for node, value, at in reversed(self._heard)}.values())
         heard.sort(key=lambda each: (each[2], each[0] not in self._atoms))
-        for tower in self._towers(heard, _Tower({}, {})):
+        for tower in self._towers(heard, _Tower({}, {}, {})):
             noughts = [expressed(each, tower.exchanged) for each in (*self.noughts, *tower.noughts)]
             nonzero = [expressed(each, tower.exchanged) for each in (*self.nonzero, *tower.nonzero)]
+            stuck = {new: expressed(value, tower.exchanged) for new, value in tower.stuck.items()}
+            noughts = reduced(noughts, stuck, partial(self._is_secret, tower))
             elimination = Elimination(noughts, nonzero, unknowns, tower.levels)
             yield from elimination.solutions()
             self.doubt = self.doubt or elimination.doubt
@@ -188,22 +192,23 @@ class Equations:
         value, new = expressed(value, tower.exchanged), Var("heard")
         if any(self.unknowns.get(each, -1) >= level for each in value.atoms):
             self.doubt = "the attacker hears an exponent that depends on what is only settled later"
-        secrets = [each for each in value.atoms if each not in tower.levels and each not in self.unknowns]
-        options = exchanges(value, new, secrets.__contains__)
+        options = exchanges(value, new, partial(self._is_secret, tower))
         exchange = min(options, key=lambda each: (self._varies(each.slope), len(each.slope.atoms)), default=None)
+        self.meaning[new], levels = node, {**tower.levels, new: level}
         if exchange is None:
-            if secrets:
+            if any(self._is_secret(tower, each) for each in value.atoms):
                 self.doubt = "the attacker hears an exponent that is linear in none of its secrets"
+                tower = tower._replace(levels=levels, stuck={**tower.stuck, new: value})
             yield from self._towers(rest, tower)
             return
-        self.meaning[new] = node
-        levels, exchanged = {**tower.levels, new: level}, {**tower.exchanged, exchange.atom: exchange.value}
-        yield from self._towers(rest, _Tower(levels, exchanged, tower.noughts, (*tower.nonzero, exchange.slope)))
-        if self._varies(exchange.slope):
-            if any(exchange.rest.atoms[at] in self.unknowns for at in degrees(exchange.rest.below)):
-                self.doubt = "the attacker hears a quotient in which its own exponents may cancel a secret"
-            degenerate = tower._replace(noughts=(*tower.noughts, exchange.slope))
-            yield from self._towers([(node, exchange.rest, level), *rest], degenerate)
+        exchanged, nonzero = {**tower.exchanged, exchange.atom: exchange.value}, (*tower.nonzero, exchange.slope)
+        yield from self._towers(rest, tower._replace(levels=levels, exchanged=exchanged, nonzero=nonzero))
+        for constant, below in exchange.rests if self._varies(exchange.slope) else ():
+            degenerate = tower._replace(noughts=(*tower.noughts, exchange.slope), nonzero=(*tower.nonzero, below))
+            yield from self._towers([(node, constant, level), *rest], degenerate)
+
+    def _is_secret(self, tower: _Tower, atom: Term) -> bool:
+        return atom not in tower.levels and atom not in self.unknowns
 
     def _varies(self, value: Ratio) -> bool:
         return not self.unknowns.keys().isdisjoint(value.atoms)

@@ -55,6 +55,14 @@ def cleared(parts: Sequence[Polynomial], above: Polynomial, below: Polynomial, d
     return sum(terms, above.context().constant(0))
 
 
+def remainder(polynomial: Polynomial, divisor: Polynomial, number: int) -> Polynomial:
+    """Of a multiple of the polynomial, after division as polynomials in one variable."""
+    variable, parts = divisor.context().gen(number), coefficients(divisor, number)
+    while len(own := coefficients(polynomial, number)) >= len(parts):
+        polynomial = polynomial * parts[-1] - divisor * own[-1] * variable ** (len(own) - len(parts))
+    return polynomial
+
+
 def substituted(value: Ratio, atom: Term, by: Ratio) -> Ratio:
     """The quotient with another in place of an atom. Raises `ZeroDivisionError` where it has a pole."""
     if atom not in value.atoms:
