@@ -18,12 +18,13 @@ from elench.engine.provers.asp.arithmetic.system import System
 from elench.engine.provers.asp.nodes import Node
 from elench.engine.provers.planning.exponents.coordinates import exchanges, expressed, reduced
 from elench.engine.provers.planning.exponents.elimination import SECRET, Elimination, Solution
-from elench.engine.provers.planning.exponents.polynomials import Ring, evaluated, substituted, symbol
+from elench.engine.provers.planning.exponents.polynomials import Ring, evaluated, inner_product, substituted, symbol
 from elench.engine.provers.symbolic.abilities import is_public
 from elench.engine.terms.ratios import Ratio
 from elench.engine.terms.term import App, Term, Var
 
 Powers = dict[Node, Ratio]
+STUCK = "the attacker hears an exponent that is linear in none of its secrets"
 
 
 class _Tower(NamedTuple):
@@ -197,7 +198,7 @@ class Equations:
         self.meaning[new], levels = node, {**tower.levels, new: level}
         if exchange is None:
             if any(self._is_secret(tower, each) for each in value.atoms):
-                self.doubt = "the attacker hears an exponent that is linear in none of its secrets"
+                self.doubt = STUCK
                 tower = tower._replace(levels=levels, stuck={**tower.stuck, new: value})
             yield from self._towers(rest, tower)
             return
@@ -215,8 +216,8 @@ class Equations:
 
 
 def _product(powers: Iterable[tuple[Powers, Ratio]]) -> Powers:
-    found: Powers = {}
+    found: dict[Node, list[tuple[Ratio, Ratio]]] = {}
     for element, power in powers:
         for base, exponent in element.items():
-            found[base] = found[base] + exponent * power if base in found else exponent * power
-    return found
+            found.setdefault(base, []).append((exponent, power))
+    return {base: inner_product(pairs) for base, pairs in found.items()}

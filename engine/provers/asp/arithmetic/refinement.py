@@ -12,7 +12,7 @@ from elench.engine.kernel.replay import Attack
 from elench.engine.kernel.schedule import Rejected
 from elench.engine.language.problem import Problem
 from elench.engine.provers.asp.arithmetic.assumptions import Assumptions, Literal
-from elench.engine.provers.asp.arithmetic.theory import Algebra
+from elench.engine.provers.asp.arithmetic.conflicts import Algebra
 from elench.engine.provers.asp.encoding import Encoding
 from elench.engine.provers.asp.solving import CANDIDATES, Grounding, OutOfTime, cost
 from elench.engine.provers.planning.plan import realise

@@ -28,11 +28,12 @@ class Options(NamedTuple):
 class System:
     """`targets` has the nodes that the attacker must compute, each with whether it is an element.
 
-    `constants` has the operands that occur as bases, under True, and those in exponents, under False.
+    `constants` has the operands that occur as bases, under True, and those in exponents, under False. The attacker
+    is `granted` some sources beyond those that it has at hand. What fails even so fails in more answer sets.
     """
 
-    def __init__(self, answer: Assumptions, demands: Iterable[Demand], options: Options) -> None:
-        self.answer, self.options = answer, options
+    def __init__(self, answer: Assumptions, demands: Iterable[Demand], options: Options, granted: Iterable[Node] = ()) -> None:
+        self.answer, self.options, self._granted = answer, options, frozenset(granted)
         self.aliases: dict[Node, Node] = {}
         self.literals: set[Literal] = set()
         self.equations: list[tuple[Node, Node, bool]] = []
@@ -133,10 +134,13 @@ class System:
                 for source in self.generators(target, sort):
                     self._visit(source, sort)
 
+    def _sources(self, target: Node) -> frozenset[Node]:
+        return self.answer.at_hand[target] | (self._granted - {target})
+
     def generators(self, target: Node, is_element: bool) -> list[Node]:
         """The sources of a target that are elements, or exponents, and more than a constant."""
         found: dict[Node, None] = {}
-        for source in sorted(self.answer.at_hand[target], key=lambda each: (each.term.size, each.number)):
+        for source in sorted(self._sources(target), key=lambda each: (each.term.size, each.number)):
             root = self._root(source)
             if not self.is_constant(root, is_element) and (root.operands or root in self.answer.imposed):
                 found[self.resolved(source)] = None
@@ -144,7 +148,7 @@ class System:
 
     def known(self, target: Node, is_element: bool) -> list[Node]:
         """The bases, or the atoms of exponents, that the attacker has at hand for a target."""
-        sources = set(map(self._root, self.answer.at_hand[target]))
+        sources = set(map(self._root, self._sources(target)))
         return [each for each in self.constants[is_element] if each in sources]
 
     def _visit(self, node: Node, is_element: bool) -> None:
@@ -192,14 +196,14 @@ class System:
 
     def _delimit(self) -> None:
         """Add the literals that say what is not there."""
-        answer, matched = self.answer, set(self.answer.matched)
         for target, is_element in self.targets.items():
+            sources = self._sources(target)
             for source in self.options.sources.get(target, ()):
                 is_general = source.is_variable or (source.operands and (is_element or not source.operands.is_element))
-                if source not in answer.at_hand[target] and (is_general or source in self._touched):
+                if source not in sources and (is_general or source in self._touched):
                     self.literals.add(literal("draws", target, source, holds=False))
         classes = {self._root(node) for node in self._touched}
-        for pair in matched:
+        for pair in self.answer.matched:
             if self._root(pair[0]) in classes:
                 self.literals.add(literal("matched", *pair))
         for node in self._touched:

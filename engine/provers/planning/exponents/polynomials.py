@@ -11,6 +11,7 @@ from elench.engine.terms.ratios import Ratio
 from elench.engine.terms.term import Term
 
 Polynomial: TypeAlias = fmpz_mpoly
+_LINE = fmpz_mpoly_ctx.get(("x", 1))
 
 
 class Ring:
@@ -32,7 +33,18 @@ class Ring:
 
 
 def symbol(atom: Term) -> Ratio:
-    return Ratio.of(1, {atom: 1})
+    return Ratio((atom,), _LINE.gen(0), _LINE.constant(1))
+
+
+def inner_product(pairs: Sequence[tuple[Ratio, Ratio]]) -> Ratio:
+    """The sum of some products, worked out in one ring."""
+    ring = Ring(each for pair in pairs for each in pair)
+    above, below = ring.context.constant(0), ring.context.constant(1)
+    for one, other in pairs:
+        (top, bottom), (its_top, its_bottom) = ring.parts(one), ring.parts(other)
+        common = below.gcd(bottom := bottom * its_bottom)
+        above, below = above * (bottom / common) + top * its_top * (below / common), below * (bottom / common)
+    return ring.ratio(above, below)
 
 
 def degrees(polynomial: Polynomial) -> dict[int, int]:
@@ -78,6 +90,8 @@ def substituted(value: Ratio, atom: Term, by: Ratio) -> Ratio:
 def evaluated(value: Ratio, value_of: Callable[[Term], Ratio]) -> Ratio:
     """The quotient with all its atoms replaced at once. Raises `ZeroDivisionError` where it has a pole."""
     values = {atom: value_of(atom) for atom in value.atoms}
+    if not values:
+        return value
     ring = Ring(values.values())
     images = [ring.parts(each) for each in values.values()]
     highest = [max(pair) for pair in zip(value.above.degrees(), value.below.degrees(), strict=True)]

@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import clingo
 
 from elench.engine.provers.asp.answer import Atom
 from elench.engine.provers.asp.arithmetic.assumptions import Assumptions, Demand, Literal
-from elench.engine.provers.asp.arithmetic.choices import Outcome, outcome
+from elench.engine.provers.asp.arithmetic.choices import outcome
+from elench.engine.provers.asp.arithmetic.equations import STUCK
 from elench.engine.provers.asp.arithmetic.system import Options, System
 from elench.engine.provers.asp.encoding import Encoding
 from elench.engine.provers.asp.nodes import Node
+from elench.engine.provers.symbolic.abilities import is_buildable, is_public
+from elench.engine.provers.symbolic.constraints import Differ
 
+Core: TypeAlias = tuple[Demand, ...]
+RETRIED = 3  # earlier conflicts, on each new answer
 _SIGNATURES = {"computes": 1, "draws": 2, "equation": 2, "imposed": 1, "matched": 2, "attacked": 1}
 _SIGNATURES |= {"holds": 1, "value": 2, "link": 2, "coefficient": 3}
 
@@ -49,7 +54,8 @@ class Algebra:
             elif name == "coefficient":
                 coefficients.setdefault(nodes[args[0]], []).append(args)
         self.options = Options(sources, rivals, coefficients)
-        self._solvable: set[tuple[frozenset[Literal], frozenset[Demand]]] = set()
+        self._outcomes: dict[tuple[frozenset[Literal], frozenset[Differ]], Conflict | None] = {}
+        self._cores: dict[Core, None] = {}
 
     def nogood(self, literals: Iterable[Literal]) -> list[int]:
         """As the solver numbers them. An atom that it has simplified away is left out."""
@@ -61,37 +67,58 @@ class Algebra:
         answer = Assumptions(self.encoding, atoms)
         demands = list(answer.demands())
         demands += System(answer, demands, self.options).distinctions()
+        # What has failed before will most likely fail again, though the attacker has more at hand.
+        for core in [each for each in self._cores if set(each).issubset(demands)][::-1][:RETRIED]:
+            if conflict := self._refuted(answer, core):
+                return answer, self._widened(answer, core, conflict)
         whole = System(answer, demands, self.options)
         found = outcome(whole, is_final=True)
         if found.choice:
             answer.choose(found.choice)
             answer.relied = whole.literals
             return answer, None
-        return answer, self._least(answer, demands, Conflict(frozenset(whole.literals), found.doubt))
+        core, conflict = self._least(answer, tuple(demands), Conflict(frozenset(whole.literals), found.doubt))
+        self._cores[core] = None
+        return answer, self._widened(answer, core, conflict)
 
-    def _least(self, answer: Assumptions, demands: list[Demand], conflict: Conflict) -> Conflict:
+    def _least(self, answer: Assumptions, demands: Core, conflict: Conflict) -> tuple[Core, Conflict]:
         """Leave out demands while the rest still fail, in ever smaller batches."""
         size = len(demands)
         while size > 1:
             size, at = (size + 1) // 2, 0
             while at < len(demands):
                 fewer = demands[:at] + demands[at + size :]
-                if smaller := self._refuted(answer, fewer, conflict):
+                if smaller := self._refuted(answer, fewer, doubt=conflict.doubt):
                     demands, conflict = fewer, smaller
                 else:
                     at += size
+        return demands, conflict
+
+    def _widened(self, answer: Assumptions, core: Core, conflict: Conflict) -> Conflict:
+        """Show that no other run helps, however many fixed powers it gives and however early its hashes come."""
+        sources = dict.fromkeys(source for each in self.options.sources.values() for source in each)
+        fixed = [each for each in sources if _is_fixed(each)]
+        hashes = [each for each in sources if each.is_atom and is_public(each.head) and not each.term.ground]
+        for granted in [[*fixed, *hashes]] * bool(hashes) + [fixed] * bool(fixed):
+            if wider := self._refuted(answer, core, granted, conflict.doubt):
+                return wider
         return conflict
 
-    def _refuted(self, answer: Assumptions, demands: list[Demand], known: Conflict) -> Conflict | None:
-        system = System(answer, demands, self.options)
-        literals = frozenset(system.literals)
-        key = literals, frozenset(each for each in demands if each.differ)
-        if key in self._solvable:
-            return None
-        if literals == known.literals and not system.differs:
-            return known
-        found: Outcome = outcome(system, is_final=False)
-        if found.choice or found.doubt:
-            self._solvable.add(key)
-            return None
-        return Conflict(literals)
+    def _refuted(
+        self, answer: Assumptions, demands: Core, granted: Iterable[Node] = (), doubt: str | None = None
+    ) -> Conflict | None:
+        """A conflict that is certain, or that leaves the same `doubt` for a reason which is not effort."""
+        system = System(answer, demands, self.options, granted)
+        key = frozenset(system.literals), frozenset(system.differs)
+        if key not in self._outcomes:
+            found = outcome(system, is_final=False)
+            self._outcomes[key] = None if found.choice else Conflict(key[0], found.doubt)
+        conflict = self._outcomes[key]
+        return conflict if conflict and (conflict.doubt is None or conflict.doubt == doubt == STUCK) else None
+
+
+def _is_fixed(source: Node) -> bool:
+    """Whether it is public, or arithmetic in which the attacker picks nothing."""
+    if source.operands:
+        return not any(each.is_variable for each in (*source.operands.bases, *source.operands.atoms))
+    return is_buildable(source.term, ())
