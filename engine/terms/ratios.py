@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from functools import cache
 from itertools import starmap
 from types import MappingProxyType
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
@@ -20,6 +21,7 @@ class Monomial(NamedTuple):
     powers: Powers
 
 
+@cache
 def _ring(atoms: int) -> fmpz_mpoly_ctx:
     from flint import fmpz_mpoly_ctx  # only a model with exponents needs it
 
