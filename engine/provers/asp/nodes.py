@@ -105,8 +105,9 @@ class Graph:
                 return self.rigid(term, depth)
         return self._flexible[term]
 
-    def found(self, variable: Var) -> Node | None:
-        return self._flexible.get(variable)
+    def found(self, term: Term) -> Node | None:
+        """The node of a normal form, if it has one."""
+        return self._flexible.get(term) or self._rigid.get(term)
 
     def rigid(self, term: App, depth: int = 0) -> Node:
         """The term, taken not to be rewritten at its root."""

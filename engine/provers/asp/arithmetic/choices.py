@@ -15,12 +15,10 @@ from elench.engine.provers.asp.arithmetic.assumptions import Choice, Making
 from elench.engine.provers.asp.arithmetic.equations import Equations
 from elench.engine.provers.asp.arithmetic.system import System
 from elench.engine.provers.asp.nodes import Node
-from elench.engine.provers.planning.exponents.elimination import Solution
+from elench.engine.provers.planning.exponents.elimination import EFFORT, Effort, Solution
 from elench.engine.provers.planning.exponents.polynomials import substituted
 from elench.engine.terms.ratios import Ratio
 from elench.engine.terms.term import Term, Undecided
-
-MOST_INVERSE_CASES = 32
 
 
 class Outcome(NamedTuple):
@@ -55,24 +53,32 @@ def _is_trivial(making: Making) -> bool:
 
 
 def outcome(system: System, is_final: bool) -> Outcome:
-    """Solve a system. Only the messages of one that `is_final` are made simple."""
-    doubt = None
-    inverses = [*system.inverses]
-    cases = (each for count in range(len(inverses) + 1) for each in combinations(inverses, count))
-    for number, vanishing in enumerate(cases):
-        if number == MOST_INVERSE_CASES:
-            return Outcome(None, "too many of the exponents that are inverted may be nought")
-        try:
-            equations = Equations(system, vanishing)
-            for solution in equations.solutions():
+    """Solve a system. One that `is_final` gets more effort, and its messages are made simple."""
+    effort, doubt = Effort(EFFORT if is_final else EFFORT // 8), None
+    try:
+        for equations in _cases(system, effort):
+            for solution in equations.solutions(effort):
+                effort.spend(20 * len(equations.unknowns))
                 found = _chosen(equations, solution, is_final)
                 if found.choice:
                     return found
                 doubt = doubt or found.doubt
             doubt = doubt or equations.doubt
-        except ZeroDivisionError:
-            continue
+    except Undecided as refusal:
+        return Outcome(None, str(refusal))
     return Outcome(None, doubt)
+
+
+def _cases(system: System, effort: Effort) -> Iterator[Equations]:
+    """One for each set of inverted exponents that are nought, the smallest first."""
+    for count in range(len(system.inverses) + 1):
+        for vanishing in combinations(system.inverses, count):
+            effort.spend(1000)
+            try:
+                equations = Equations(system, vanishing)
+            except ZeroDivisionError:
+                continue
+            yield equations
 
 
 def _chosen(equations: Equations, solution: Solution, is_final: bool) -> Outcome:

@@ -17,13 +17,14 @@ from elench.engine.provers.asp.arithmetic.assumptions import Making
 from elench.engine.provers.asp.arithmetic.system import System
 from elench.engine.provers.asp.nodes import Node
 from elench.engine.provers.planning.exponents.coordinates import exchanges, expressed, reduced
-from elench.engine.provers.planning.exponents.elimination import SECRET, Elimination, Solution
+from elench.engine.provers.planning.exponents.elimination import SECRET, Effort, Elimination, Solution
 from elench.engine.provers.planning.exponents.polynomials import Ring, evaluated, inner_product, substituted, symbol
 from elench.engine.provers.symbolic.abilities import is_public
 from elench.engine.terms.ratios import Ratio
 from elench.engine.terms.term import App, Term, Var
 
 Powers = dict[Node, Ratio]
+_BESIDE = Var("beside")  # several quotients are not all nought if a polynomial with them as coefficients is not
 STUCK = "the attacker hears an exponent that is linear in none of its secrets"
 
 
@@ -64,11 +65,11 @@ class Equations:
         self._own = [Node(0, own_name(1, self.group.operators.identity.type), is_atom=True)] * lacks_base
         for target in targets:
             self._compute(target)
-        for one, other, is_element in system.equations:
-            if is_element:
-                self._equate(self._element(one), self._element(other))
-            else:
-                self.noughts.append(self._exponent(one) - self._exponent(other))
+        for pair in system.equations:
+            self.noughts += self._differences(*pair)
+        for pairs in system.disequalities:
+            parts = [each for pair in pairs for each in self._differences(*pair)]
+            self.nonzero.append(inner_product([(part, Ratio.of(1, {_BESIDE: at})) for at, part in enumerate(parts)]))
         self._heard = [(each, self._exponent(each), at) for at, field in enumerate(self._fields) for each in field]
         self._settle()
 
@@ -123,8 +124,10 @@ class Equations:
                 self.makings[node] = [*self._elements[node].items()]
         return self._elements[node]
 
-    def _equate(self, one: Powers, other: Powers) -> None:
-        self.noughts += _product([(one, Ratio.of()), (other, Ratio.of(-1))]).values()
+    def _differences(self, one: Node, other: Node, is_element: bool) -> list[Ratio]:
+        if is_element:
+            return _quotient(self._element(one), self._element(other))
+        return [self._exponent(one) - self._exponent(other)]
 
     def _compute(self, target: Node) -> None:
         system, level = self.system, self._levels[target]
@@ -142,7 +145,7 @@ class Equations:
         if is_free and target not in self._elements:
             self._elements[target], self.makings[target] = made, [*powers.items()]
         else:
-            self._equate(self._element(target), made)
+            self.noughts += _quotient(self._element(target), made)
             self.makings.setdefault(target, [*powers.items()])
 
     def _restrict(self, powers: list[Ratio]) -> None:
@@ -166,18 +169,19 @@ class Equations:
 
     # Solving
 
-    def solutions(self) -> Iterator[Solution]:
+    def solutions(self, effort: Effort) -> Iterator[Solution]:
         # What is computed last is solved for first, so that the choices which are left are the earliest.
         rank = {atom: at for at, making in enumerate(self.makings.values()) for _, to in making for atom in to.atoms}
         unknowns = dict(sorted(self.unknowns.items(), key=lambda each: -rank.get(each[0], -1)))
         heard = list({node: (node, value, at) for node, value, at in reversed(self._heard)}.values())
         heard.sort(key=lambda each: (each[2], each[0] not in self._atoms))
         for tower in self._towers(heard, _Tower({}, {}, {})):
+            effort.spend(20 * len(self.unknowns) * (1 + len(tower.exchanged)))
             noughts = [expressed(each, tower.exchanged) for each in (*self.noughts, *tower.noughts)]
             nonzero = [expressed(each, tower.exchanged) for each in (*self.nonzero, *tower.nonzero)]
             stuck = {new: expressed(value, tower.exchanged) for new, value in tower.stuck.items()}
             noughts = reduced(noughts, stuck, partial(self._is_secret, tower))
-            elimination = Elimination(noughts, nonzero, unknowns, tower.levels)
+            elimination = Elimination(noughts, nonzero, unknowns, tower.levels | {_BESIDE: SECRET + 1}, effort)
             yield from elimination.solutions()
             self.doubt = self.doubt or elimination.doubt
 
@@ -213,6 +217,10 @@ class Equations:
 
     def _varies(self, value: Ratio) -> bool:
         return not self.unknowns.keys().isdisjoint(value.atoms)
+
+
+def _quotient(one: Powers, other: Powers) -> list[Ratio]:
+    return [*_product([(one, Ratio.of()), (other, Ratio.of(-1))]).values()]
 
 
 def _product(powers: Iterable[tuple[Powers, Ratio]]) -> Powers:

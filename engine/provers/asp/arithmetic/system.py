@@ -9,12 +9,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from itertools import combinations
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from elench.engine.provers.asp.arithmetic.assumptions import Assumptions, Demand, Literal, literal
 from elench.engine.provers.asp.nodes import Node
 from elench.engine.provers.symbolic.constraints import Differ
-from elench.engine.terms.term import App, Term, variables
+from elench.engine.terms.term import App, Term, subterms, variables
+
+Sides: TypeAlias = tuple[Node, Node, bool]  # and whether they are elements
 
 
 class Options(NamedTuple):
@@ -32,11 +34,14 @@ class System:
     is `granted` some sources beyond those that it has at hand. What fails even so fails in more answer sets.
     """
 
-    def __init__(self, answer: Assumptions, demands: Iterable[Demand], options: Options, granted: Iterable[Node] = ()) -> None:
+    def __init__(
+        self, answer: Assumptions, demands: Iterable[Demand], options: Options, granted: Iterable[Node] = ()
+    ) -> None:
         self.answer, self.options, self._granted = answer, options, frozenset(granted)
         self.aliases: dict[Node, Node] = {}
         self.literals: set[Literal] = set()
-        self.equations: list[tuple[Node, Node, bool]] = []
+        self.equations: list[Sides] = []
+        self.disequalities: list[list[Sides]] = []  # the sides of some pair differ
         self.differs: list[Differ] = []
         self.targets: dict[Node, bool] = {}
         self.constants: dict[bool, dict[Node, None]] = {True: {}, False: {}}
@@ -49,6 +54,8 @@ class System:
         self._define([each.nodes for each in demands if len(each.nodes) == 2])
         for demand in demands:
             self._take(demand)
+        for differ in self.differs:
+            self._distinguish(differ)
         self._delimit()
 
     # Aliases
@@ -116,14 +123,30 @@ class System:
         else:
             one, other = map(self.resolved, demand.nodes)
             if one is not other:
-                open_sides = [each for each in (one, other) if each.operands] or [one, other]
-                is_element = answer.is_element(
-                    max(open_sides, key=lambda each: (each.is_variable, not each.term.ground))
-                )
-                self.equations.append((one, other, is_element))
-                self._visit(one, is_element)
-                self._visit(other, is_element)
+                self.equations.append(self._sides(one, other))
         self.literals.add(demand.literal)
+
+    def _sides(self, one: Node, other: Node) -> Sides:
+        """Two resolved nodes, and whether to compare them as elements: arithmetic decides that, or else a variable."""
+        deciding = max(one, other, key=lambda each: (bool(each.operands), each.is_variable, not each.term.ground))
+        is_element = self.answer.is_element(deciding)
+        self._visit(one, is_element)
+        self._visit(other, is_element)
+        return one, other, is_element
+
+    def _distinguish(self, differ: Differ) -> None:
+        """Let elimination keep a disequality true, if that takes no new unknown. The messages are checked anyway."""
+        if not differ.universal:
+            pairs = [(self.answer.graph.node(one), self.answer.graph.node(other)) for one, other in differ.pairs]
+            is_arithmetic = all(any(each.operands or each.is_variable for each in pair) for pair in pairs)
+            if is_arithmetic and all(self._is_determined(each) for pair in pairs for each in pair):
+                self.disequalities.append([self._sides(*map(self.resolved, pair)) for pair in pairs])
+
+    def _is_determined(self, node: Node) -> bool:
+        node = self._root(node)
+        if node.operands:
+            return all(map(self._is_determined, (*node.operands.bases, *node.operands.atoms)))
+        return node.is_atom or (node, self.answer.is_element(node)) in self._visited
 
     def _aim(self, target: Node) -> None:
         if target not in self.targets:
@@ -169,7 +192,10 @@ class System:
 
     def _support(self, terms: Iterable[Term]) -> None:
         """Depend on the values of the variables in a disequality. One that has none can do no better than be fresh."""
-        answer = self.answer
+        answer, terms = self.answer, list(terms)
+        for node in map(answer.graph.found, subterms(terms)):
+            if node and node.operands and node.operands.inverses:  # or else be nought, where it is inverted
+                self._visit(node, node.operands.is_element)
         for node in map(answer.graph.found, variables(terms)):
             if node is None or node in self._supported:
                 continue

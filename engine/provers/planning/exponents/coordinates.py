@@ -9,7 +9,14 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from elench.engine.provers.planning.exponents.polynomials import Ring, coefficients, degrees, remainder, substituted, symbol
+from elench.engine.provers.planning.exponents.polynomials import (
+    Ring,
+    coefficients,
+    degrees,
+    remainder,
+    substituted,
+    symbol,
+)
 from elench.engine.terms.ratios import Ratio
 from elench.engine.terms.term import Term
 

@@ -9,7 +9,7 @@ below: what the attacker knows when it must pick that exponent. Three steps are 
   that unknown in terms of what it may depend on.
 - *Split.* A factor of an equation, or such a coefficient, either is nought or is not.
 
-The steps lose no solution. Where none applies, or the cases are too many, `doubt` says so.
+The steps lose no solution. Where none applies, `doubt` says so.
 """
 
 from __future__ import annotations
@@ -20,11 +20,26 @@ from typing import NamedTuple, TypeAlias
 
 from elench.engine.provers.planning.exponents.polynomials import Polynomial, Ring, cleared, coefficients, degrees
 from elench.engine.terms.ratios import Ratio
-from elench.engine.terms.term import Term
+from elench.engine.terms.term import Term, Undecided
 
 SECRET = 1_000_000  # the level of an atom that the attacker never knows, and of an unknown that may depend on any
-MOST_CASES = 400
-MOST_MONOMIALS = 5000  # in one equation
+EFFORT = 400_000  # roughly, the monomials that may be handled in solving one system: a few seconds
+
+
+class Exhausted(Undecided):
+    """The equations have too many cases, or too many terms."""
+
+
+class Effort:
+    """What is `left` for some eliminations. It is counted, not timed, so that a search can be repeated."""
+
+    def __init__(self, left: int = EFFORT) -> None:
+        self.left = left
+
+    def spend(self, amount: int) -> None:
+        self.left -= amount
+        if self.left < 0:
+            raise Exhausted("the equations on the attacker's exponents are too large to solve")
 
 
 class Solution(NamedTuple):
@@ -64,6 +79,7 @@ class Elimination:
         nonzero: Sequence[Ratio],
         unknowns: Mapping[Term, int],
         levels: Mapping[Term, int],
+        effort: Effort | None = None,
     ) -> None:
         self.equations, self.nonzero = equations, nonzero
         occurring = {atom for value in (*equations, *nonzero) for atom in value.atoms}
@@ -71,19 +87,16 @@ class Elimination:
         self.ring = Ring([*equations, *nonzero], first)
         self._unknowns = len(first)
         self._levels = [unknowns[atom] if atom in unknowns else levels.get(atom, SECRET) for atom in self.ring.atoms]
-        self._cases = 0
+        self._effort, self._weight = effort or Effort(), 1 + len(self.ring.atoms) // 50
         self.doubt: str | None = None
 
     def solutions(self) -> Iterator[Solution]:
+        """Families that hold every solution, unless there is a `doubt` afterwards. Raises `Exhausted`."""
         equations, nonzero = ([*map(self.ring.parts, each)] for each in (self.equations, self.nonzero))
         conditions = [*(part for pair in nonzero for part in pair), *(below for _, below in equations)]
         return self._assuming(_Case([], [], ()), [above for above, _ in equations], conditions)
 
     def _assuming(self, case: _Case, noughts: list[Polynomial], nonzero: list[Polynomial]) -> Iterator[Solution]:
-        self._cases += 1
-        if self._cases > MOST_CASES:
-            self.doubt = f"the equations on the attacker's exponents have more than {MOST_CASES} cases"
-            return
         try:
             case = self._extended(case, noughts, nonzero)
             while pivot := self._pivot(case):
@@ -106,9 +119,7 @@ class Elimination:
 
     def _factors(self, polynomial: Polynomial) -> list[_Factor]:
         """Those that can be nought: an irreducible one with a single unknown has a root only if it is linear."""
-        if len(polynomial) > MOST_MONOMIALS:
-            self.doubt = f"an equation on the attacker's exponents has more than {MOST_MONOMIALS:,} terms"
-            raise _Contradiction
+        self._effort.spend(self._weight * (10 + len(polynomial)))
         found = []
         for factor, _ in polynomial.factor()[1]:
             its = degrees(factor)
@@ -166,7 +177,7 @@ class Elimination:
         def changed(factor: _Factor) -> Polynomial:
             if number not in factor.degrees:
                 return factor.polynomial
-            return cleared(coefficients(factor.polynomial, number), -rest, slope, factor.degrees[number])
+            return self._cleared(coefficients(factor.polynomial, number), -rest, slope, factor.degrees[number])
 
         equations, noughts = [], []
         for factors in case.equations:
@@ -179,6 +190,11 @@ class Elimination:
         kept = [each for each in case.nonzero if number not in each.degrees]
         others = [changed(each) for each in case.nonzero if number in each.degrees]
         return self._extended(_Case(equations, kept, (*case.solved, (number, -rest, slope))), noughts, others)
+
+    def _cleared(self, parts: list[Polynomial], above: Polynomial, below: Polynomial, degree: int) -> Polynomial:
+        most = sum(len(part) * len(above) ** at * len(below) ** (degree - at) for at, part in enumerate(parts))
+        self._effort.spend(self._weight * (10 + most // 8))
+        return cleared(parts, above, below, degree)
 
     # Splitting
 
@@ -195,7 +211,8 @@ class Elimination:
         for number, above, below in reversed(case.solved):
             for later in values.keys() & {*degrees(above), *degrees(below)}:
                 top, bottom = coefficients(above, later), coefficients(below, later)
-                above, below = (cleared(each, *values[later], max(len(top), len(bottom)) - 1) for each in (top, bottom))
+                degree = max(len(top), len(bottom)) - 1
+                above, below = (self._cleared(each, *values[later], degree) for each in (top, bottom))
             common = above.gcd(below)
             values[number] = above / common, below / common
         ratios = {self.ring.atoms[number]: self.ring.ratio(*parts) for number, parts in values.items()}
