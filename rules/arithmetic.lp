@@ -17,7 +17,7 @@
 %   matched(Operand, Other)          they are one message; all other operands are independent
 %   imposed(Variable)                the attacker does not compute it, so only equations say what it is
 
-#defined arithmetic/1. #defined operand/2. #defined surface/2. #defined twofold/1.
+#defined arithmetic/1. #defined operand/2. #defined surface/2. #defined twofold/1. #defined tried/1.
 
 % The messages that the algebra is told of: operands, and whatever is set against them.
 part(Node, Part) :- operand(Node, Part).
@@ -78,6 +78,13 @@ know(Other) :- matched(Node, Other), know(Node).
 algebraic(Other) :- tied(Other, _).
 know(Other) :- tied(Other, Variable), know(Variable).
 know(Node) :- tied(Variable, Variable), know(Variable), value(Variable, Node).
+
+% Two worlds may differ in whether arithmetic that the attacker has heard can be computed from the rest.
+test(recomputes(Node)) :- arithmetic(Node), emitted(Node), not public(Node).
+wanted(Node) :- tried(recomputes(Node)).
+:- tried(recomputes(Node)), not extracted(Node).
+:- tried(recomputes(Node)), not computed(Node).
+:- tried(recomputes(Node)), draws(Node, Node).
 
 % First decide what to assume: as little as possible. Then let the attacker have at hand all that it can.
 demanding(Step) :- step(Step, _, _), equal(Step, _, _).

@@ -22,19 +22,25 @@ Program = TypeVar("Program")
 
 @dataclass(eq=False)
 class Work(Generic[Program]):
-    """One query under one bound, with the seconds that it has had."""
+    """One query under one bound, with the seconds that it has had, each counted `weight` times."""
 
     bounds: Bounds
     program: Program
     query: int
     spent: float = 0.0
+    weight: int = 1
 
 
 class Climb(ABC, Generic[Program]):
-    """A search for attacks on the `open` queries. It has had its say on those that are `answered`."""
+    """A search for attacks on the `open` queries. It has had its say on those that are `answered`.
 
-    def __init__(self, job: Job, queries: list[int]) -> None:
-        self.job, self.problem, self.open = job, job.problem, queries
+    The `problem` that it searches is the one as `written`, or that under its theory's cover.
+    """
+
+    def __init__(self, job: Job, queries: list[int], is_covered: bool = False) -> None:
+        self.job, self.written, self.open = job, job.problem, queries
+        cover = job.problem.theory.cover
+        self.problem = job.problem._replace(theory=cover) if cover and is_covered else job.problem
         self.answered: set[int] = set()
         self.work: list[Work[Program]] = []
 
@@ -62,7 +68,7 @@ class Climb(ABC, Generic[Program]):
             started = time.monotonic()
             if least and least.spent <= next_cost:
                 yield from self.solve(least)
-                least.spent += time.monotonic() - started
+                least.spent += least.weight * (time.monotonic() - started)
             elif level := next(levels, None):
                 yield Progress(counted(level[0].sessions, "session"))
                 yield from self.ground(*level)

@@ -13,13 +13,14 @@ from heapq import merge
 from itertools import islice, product
 
 from elench.engine.kernel.machine import Machine
+from elench.engine.kernel.replay import replay
 from elench.engine.kernel.schedule import Action, Rejected, Schedule
 from elench.engine.kernel.threads import State
 from elench.engine.language.model.sides import diff_patterns, sides_of
 from elench.engine.provers.asp.answer import Answer
 from elench.engine.provers.asp.bounds import Bounds, Level, ladder, size_of
 from elench.engine.provers.asp.cases import Step
-from elench.engine.provers.asp.climbing import Climb, Work, incomplete, limits_of
+from elench.engine.provers.asp.climbing import Climb, Work, incomplete, limits_of, unsolved
 from elench.engine.provers.asp.encoding import Encoding
 from elench.engine.provers.asp.enumeration import Candidate, Enumeration
 from elench.engine.provers.asp.solving import OutOfTime
@@ -37,8 +38,8 @@ FEW_FORKS = 300  # of the other world, for a run that the bound does not call fo
 class Comparison(Climb[Enumeration]):
     """The search for an attack on one query. `searched` has the sessions that each side is done with."""
 
-    def __init__(self, job: Job, query: int) -> None:
-        super().__init__(job, [query])
+    def __init__(self, job: Job, query: int, is_covered: bool = False) -> None:
+        super().__init__(job, [query], is_covered)
         self.query, self.claim = query, job.problem.model.queries[query].claim
         self.running = running_sides(self.problem, self.claim)
         self.searched: dict[int, float] = {}
@@ -54,7 +55,12 @@ class Comparison(Climb[Enumeration]):
         return merge(*ladders, key=size_of)
 
     def ground(self, bounds: Bounds, encoding: Encoding) -> Iterator[Finding]:
-        self.work.append(Work(bounds, Enumeration(encoding, bounds.typed, bounds.slots), self.query))
+        if encoding.has_arithmetic:
+            from elench.engine.provers.asp.arithmetic.testing import Testing  # it loads flint
+
+            self.work.append(Work(bounds, Testing(encoding, bounds.typed, bounds.slots), self.query))
+        else:
+            self.work.append(Work(bounds, Enumeration(encoding, bounds.typed, bounds.slots), self.query))
         yield from ()
 
     def solve(self, work: Work[Enumeration]) -> Iterator[Finding]:
@@ -73,6 +79,10 @@ class Comparison(Climb[Enumeration]):
         side, sessions = encoding.world.side, min(bounds.sessions, bounds.inner)
         is_stale = sessions < min(self.sessions, self.searched[side])
         if bounds.typed != self.problem.model.typed or bounds.plain or is_stale:
+            return
+        if self.problem.theory.group:
+            self.answered.add(self.query)
+            yield unsolved(self.query, bounds, ["it compares two worlds on only some of the attacker's exponents"])
             return
         if enumeration.refused:
             self.answered.add(self.query)
@@ -105,7 +115,10 @@ class Comparison(Climb[Enumeration]):
         refusals: list[Rejected] = []
         for is_general in (True, False) if is_wrapped else (True,):
             try:
-                if attack := self._parting(world, Answer(encoding, candidate.atoms, is_general), step, candidate.forks):
+                answer = candidate.answer or Answer(encoding, candidate.atoms, is_general)
+                if attack := self._parting(world, answer, step, candidate.forks):
+                    if self.problem is not self.written:
+                        replay(self.written, self.written.model.queries[self.query], attack)
                     return attack
             except Rejected as refusal:
                 refusals.append(refusal)

@@ -15,7 +15,7 @@ import clingo
 
 from elench.engine.kernel.following import MOST_FORKS, TooManyWays
 from elench.engine.kernel.schedule import Rejected, Schedule
-from elench.engine.provers.asp.answer import Atom
+from elench.engine.provers.asp.answer import Answer, Atom
 from elench.engine.provers.asp.encoding import Encoding
 from elench.engine.provers.asp.solving import OutOfTime
 from elench.engine.provers.planning.distinguishing import FORKS
@@ -33,6 +33,7 @@ class Candidate(NamedTuple):
     met: int | None
     reliance: Reliance
     forks: int = FORKS
+    answer: Answer | None = None  # with its messages, where the atoms do not give those
 
 
 # Gives an attack, or None if the other world matches the run. Raises `Rejected` if the kernel cannot tell.
@@ -94,13 +95,18 @@ class Enumeration:
                     raise _Stalled
                 if (model := handle.model()) is None:
                     return None
-                candidate = _candidate(model)
+                if (candidate := self._completed(_candidate(model), model)) is None:
+                    continue
                 if attack := self._judged(candidate, judge):
                     return attack
                 if candidate.reliance not in self.refused or self._refusals[candidate.reliance] >= RETRIES:
                     self._covered.append([self._literals[each] for each in candidate.reliance])
                     model.context.add_nogood(self._covered[-1])
         raise OutOfTime
+
+    def _completed(self, candidate: Candidate, model: clingo.Model) -> Candidate | None:
+        """The candidate, or None if what it assumes is false. Only under arithmetic does it assume anything."""
+        return candidate
 
     def _judged(self, candidate: Candidate, judge: Judge) -> Schedule | None:
         reliance = candidate.reliance

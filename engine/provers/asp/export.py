@@ -12,11 +12,13 @@ from elench.engine.provers.asp.worlds import worlds_of
 from elench.engine.source import InputError
 
 DEFAULT_SESSIONS = 2
+ASSUMING = "Its `computes` and `equation` atoms are assumptions: clingo does not solve for the exponents of a group."
 
 
 def export(problem: Problem, queries: tuple[int, ...], sessions: int | None) -> str:
     """The program for the queries about a single run. With none, it is for the one that compares two worlds."""
     sessions = sessions or DEFAULT_SESSIONS
+    problem = problem._replace(theory=problem.theory.cover or problem.theory)
     single = tuple(each for each in queries if isinstance(problem.model.queries[each].claim, Correspondence))
     compared = [each for each in queries if isinstance(problem.model.queries[each].claim, TwoSided)]
     if not single and not compared:
@@ -36,6 +38,7 @@ def _violations(problem: Problem, queries: tuple[int, ...], sessions: int) -> st
     header = [
         f"A search for attacks with {sessions} copies of each replication. Run: clingo --heuristic=Domain FILE",
         "An answer set is a candidate, which only a replay can confirm. Having none proves nothing beyond the bound.",
+        *[ASSUMING] * encoding.has_arithmetic,
         *(f"Query {each + 1}: {problem.model.queries[each].text}" for each in queries),
     ]
     return f"{_commented(header)}\n{encoding.program(problem.model.typed, sessions + 2)}\n{_legend(encoding)}"
@@ -49,6 +52,7 @@ def _comparison(problem: Problem, query: int, sessions: int) -> str:
         *(["Add `--const side=1` for the runs of the second world."] if len(worlds) > 1 else []),
         "An answer set is a run of one world, and a test that it passes. It is an attack if the other world cannot",
         "match it, which only a replay can tell.",
+        *[ASSUMING] * bool(problem.theory.group),
         f"Query {query + 1}: {problem.model.queries[query].text}",
     ]
     parts = [_commented(header), rules(compares=True, computes=bool(problem.theory.group)), "#const side = 0."]

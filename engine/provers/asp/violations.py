@@ -24,8 +24,8 @@ SHORTENING = 0.2  # seconds
 class Violations(Climb[Grounding]):
     """The search for attacks on secrecy, reachability and correspondences."""
 
-    def __init__(self, job: Job, queries: list[int]) -> None:
-        super().__init__(job, queries)
+    def __init__(self, job: Job, queries: list[int], is_covered: bool = False) -> None:
+        super().__init__(job, queries, is_covered)
         self.searched: dict[int, int] = {}
 
     def levels(self) -> Iterator[Level]:
@@ -33,23 +33,25 @@ class Violations(Climb[Grounding]):
 
     def ground(self, bounds: Bounds, encoding: Encoding) -> Iterator[Finding]:
         grounding = self._grounding(bounds, encoding)
-        self.work += [Work(bounds, grounding, query) for query in self.open if query in encoding.queries]
+        # Under arithmetic a larger bound is soon ground, but each of its answers takes far longer to judge.
+        weight = bounds.sessions * bounds.inner if encoding.has_arithmetic else 1
+        self.work += [Work(bounds, grounding, query, weight=weight) for query in self.open if query in encoding.queries]
         for query, refusal in encoding.left_out.items():
             if isinstance(refusal, Undecided) and query in self.open:
                 self.open.remove(query)
                 yield GaveUp(query, "unsupported", str(refusal))
 
     def _grounding(self, bounds: Bounds, encoding: Encoding) -> Grounding:
-        if not encoding.has_arithmetic:
+        if not encoding.has_arithmetic and self.problem is self.written:
             return Grounding(self.problem, encoding, bounds.typed, bounds.slots)
         from elench.engine.provers.asp.arithmetic.refinement import Refinement  # it loads flint
 
-        return Refinement(self.problem, encoding, bounds.typed, bounds.slots)
+        return Refinement(self.problem, encoding, bounds.typed, bounds.slots, self.written)
 
     def solve(self, work: Work[Grounding]) -> Iterator[Finding]:
         query, bounds, grounding = work.query, work.bounds, work.program
         try:
-            attack = grounding.attack(query, min(max(FIRST_SLICE, work.spent), self.job.remaining()))
+            attack = grounding.attack(query, min(max(FIRST_SLICE, work.spent / work.weight), self.job.remaining()))
         except OutOfTime:
             return
         if attack:
@@ -79,6 +81,8 @@ class Violations(Climb[Grounding]):
     def _limits(self, work: Work[Grounding]) -> tuple[str, ...]:
         model, encoding = self.problem.model, work.program.encoding
         limits = limits_of(work.bounds, encoding)
+        if self.problem is not self.written:
+            limits.append("no run relies on a difference between messages that a group's other laws would equate")
         claim = model.queries[work.query].claim
         assert isinstance(claim, Correspondence)
         if any(fact.kind == "mess" for fact in claim.premises) and not model.passive:

@@ -75,6 +75,8 @@ class Assumptions(Answer):
         sources: frozenset[Node] = frozenset()
         for (node,) in sorted(shown["computes"], key=lambda each: (len(drawn.get(each[0], ())), each[0].number)):
             self.at_hand[node] = sources = sources.union(drawn.get(node, ()))  # the attacker forgets nothing
+            if node not in drawn.get(node, ()):
+                self.at_hand[node] = sources - {node}
         self.relied: set[Literal] = set()  # by the attacker's messages, once there are any
         self.choose(Choice({}, {}, {}))
 

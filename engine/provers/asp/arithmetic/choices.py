@@ -6,8 +6,8 @@ with few of them, so each is made nought or one where that does no harm.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from itertools import combinations
+from collections.abc import Callable, Container, Iterator, Mapping
+from itertools import combinations, islice, product
 from typing import NamedTuple
 
 from elench.engine.kernel.schedule import Rejected, is_own_name
@@ -15,58 +15,74 @@ from elench.engine.provers.asp.arithmetic.assumptions import Choice, Making
 from elench.engine.provers.asp.arithmetic.equations import Equations
 from elench.engine.provers.asp.arithmetic.system import System
 from elench.engine.provers.asp.nodes import Node
-from elench.engine.provers.planning.exponents.elimination import EFFORT, Effort, Solution
-from elench.engine.provers.planning.exponents.polynomials import substituted
+from elench.engine.provers.planning.exponents.coordinates import expressed
+from elench.engine.provers.planning.exponents.elimination import Effort, Solution
+from elench.engine.provers.planning.exponents.formulas import Formulas, Lacking
+from elench.engine.provers.planning.exponents.polynomials import symbol
+from elench.engine.provers.symbolic.abilities import is_public
+from elench.engine.terms.prime_group import Operators
 from elench.engine.terms.ratios import Ratio
 from elench.engine.terms.term import Term, Undecided
 
+MOST_MEMBERS = 200  # of a family, that are looked at for one that the attacker can compute
 
-class Outcome(NamedTuple):
-    """The attacker's messages if the demands can be met. If not, `doubt` is None just when that is certain."""
 
-    choice: Choice | None
-    doubt: str | None = None
+class Doubt(Undecided):
+    """No more messages were found, but there may be some."""
 
 
 class _Family(NamedTuple):
-    """Messages with some exponents still free, which must keep each of `nonzero` from being nought."""
+    """Messages with some `unknowns` still free, which must keep each of `nonzero` from being nought."""
 
     makings: dict[Node, Making]
     nonzero: list[Ratio]
+    unknowns: Container[Term]
 
-    def at(self, unknown: Term, value: Ratio) -> _Family | None:
+    def at(self, values: Mapping[Term, Ratio]) -> _Family | None:
         """None if that breaks a condition, or needlessly makes a message of the attacker's nought or the identity."""
         try:
-            nonzero = [substituted(each, unknown, value) for each in self.nonzero]
+            nonzero = [expressed(each, values) for each in self.nonzero]
             makings: dict[Node, Making] = {
-                node: [(base, substituted(power, unknown, value)) for base, power in making]
+                node: [(base, expressed(power, values)) for base, power in making]
                 for node, making in self.makings.items()
             }
         except ZeroDivisionError:
             return None
         emptied = (node for node in makings if _is_trivial(makings[node]) and not _is_trivial(self.makings[node]))
-        return _Family(makings, nonzero) if all(nonzero) and not any(node.is_variable for node in emptied) else None
+        if not all(nonzero) or any(node.is_variable for node in emptied):
+            return None
+        return _Family(makings, nonzero, self.unknowns)
+
+    def is_written_with(self, operators: Operators) -> bool:
+        formulas = Formulas(operators, lambda atom: atom)
+        try:
+            for making in self.makings.values():
+                if making and making[0][0] is None:
+                    formulas.exponent(making[0][1])
+                else:
+                    formulas.element((base.term, power) for base, power in making if base)
+        except Lacking:
+            return False
+        return True
 
 
 def _is_trivial(making: Making) -> bool:
     return not any(power for _, power in making)
 
 
-def outcome(system: System, is_final: bool) -> Outcome:
-    """Solve a system. One that `is_final` gets more effort, and its messages are made simple."""
-    effort, doubt = Effort(EFFORT if is_final else EFFORT // 8), None
-    try:
-        for equations in _cases(system, effort):
-            for solution in equations.solutions(effort):
-                effort.spend(20 * len(equations.unknowns))
-                found = _chosen(equations, solution, is_final)
-                if found.choice:
-                    return found
-                doubt = doubt or found.doubt
-            doubt = doubt or equations.doubt
-    except Undecided as refusal:
-        return Outcome(None, str(refusal))
-    return Outcome(None, doubt)
+def choices(system: System, effort: Effort, is_final: bool) -> Iterator[Choice]:
+    """Messages for each family of solutions, made simple if it `is_final`. Raises `Undecided` if there may be more."""
+    doubts: list[str | None] = []
+    for equations in _cases(system, effort):
+        for solution in equations.solutions(effort):
+            effort.spend(20 * len(equations.unknowns))
+            try:
+                yield from _chosen(equations, solution, is_final)
+            except Doubt as doubt:
+                doubts.append(str(doubt))
+        doubts.append(equations.doubt)
+    if reason := next(filter(None, doubts), None):
+        raise Doubt(reason)
 
 
 def _cases(system: System, effort: Effort) -> Iterator[Equations]:
@@ -81,7 +97,7 @@ def _cases(system: System, effort: Effort) -> Iterator[Equations]:
             yield equations
 
 
-def _chosen(equations: Equations, solution: Solution, is_final: bool) -> Outcome:
+def _chosen(equations: Equations, solution: Solution, is_final: bool) -> Iterator[Choice]:
     system, doubts = equations.system, []
 
     def choice(family: _Family) -> Choice:
@@ -99,21 +115,40 @@ def _chosen(equations: Equations, solution: Solution, is_final: bool) -> Outcome
         node: [(base, solution.values.get(power.atoms[0], power)) for base, power in making]
         for node, making in equations.makings.items()
     }
-    general = _Family(makings, solution.nonzero)
+    general = _Family(makings, solution.nonzero, equations.unknowns)
     if not differs(general) and not doubts:
-        return Outcome(None)
+        return
     if not is_final and not doubts:
-        return Outcome(choice(general))
-    simple = _simplest(equations, general, lambda family: True)
-    if differs(simple) or differs(simple := _simplest(equations, general, differs)):
-        return Outcome(choice(simple))
-    return Outcome(None, doubts[0])
+        yield choice(general)
+        return
+    simple = _simplest(equations, general, lambda _: True)
+    if not differs(simple) and not differs(simple := _simplest(equations, general, differs)):
+        raise Doubt(doubts[0])
+    yield choice(simple)
+    its = equations.group.operators
+    if is_final and not all(map(is_public, (its.mul, *its.of_exponents))):
+        yield from (choice(each) for each in _sparse(general) if each.is_written_with(its) and differs(each))
+
+
+def _sparse(family: _Family) -> Iterator[_Family]:
+    """Members with few exponents but nought. Where an operator is lacking, only some can be computed."""
+    atoms = (atom for making in family.makings.values() for _, power in making for atom in power.atoms)
+    free = [atom for atom in dict.fromkeys(atoms) if atom in family.unknowns]
+    picks = (
+        dict(zip(kept, values, strict=True))
+        for count in range(len(free) + 1)
+        for kept in combinations(free, count)
+        for values in product(*([symbol(each), Ratio.of(), Ratio.of(-1)] for each in kept))
+    )
+    for pick in islice(picks, MOST_MEMBERS):
+        if member := family.at(dict.fromkeys(free, Ratio.of(0)) | pick):
+            yield member
 
 
 def _simplest(equations: Equations, family: _Family, is_harmless: Callable[[_Family], bool]) -> _Family:
     for unknown, value in _guesses(equations):
         if any(unknown in power.atoms for making in family.makings.values() for _, power in making):
-            if (simpler := family.at(unknown, value)) and is_harmless(simpler):
+            if (simpler := family.at({unknown: value})) and is_harmless(simpler):
                 family = simpler
     return family
 

@@ -31,13 +31,20 @@ class System:
     """`targets` has the nodes that the attacker must compute, each with whether it is an element.
 
     `constants` has the operands that occur as bases, under True, and those in exponents, under False. The attacker
-    is `granted` some sources beyond those that it has at hand. What fails even so fails in more answer sets.
+    may be `granted` more sources than it has at hand: what fails even so fails in more answer sets. Some may be
+    `withheld`: what works even so is quicker to find.
     """
 
     def __init__(
-        self, answer: Assumptions, demands: Iterable[Demand], options: Options, granted: Iterable[Node] = ()
+        self,
+        answer: Assumptions,
+        demands: Iterable[Demand],
+        options: Options,
+        granted: Iterable[Node] = (),
+        withheld: Iterable[Node] = (),
     ) -> None:
-        self.answer, self.options, self._granted = answer, options, frozenset(granted)
+        self.answer, self.options = answer, options
+        self._granted, self._withheld = frozenset(granted), frozenset(withheld)
         self.aliases: dict[Node, Node] = {}
         self.literals: set[Literal] = set()
         self.equations: list[Sides] = []
@@ -81,13 +88,15 @@ class System:
                 self._alias(one, other, literal("equation", one, other))
 
     def _alias(self, variable: Node, value: Node, reason: Literal) -> None:
-        if variable.is_variable and variable not in self.aliases and not self._occurs(variable, value):
+        if variable.is_variable and variable not in self.aliases and variable not in self.variables(value):
             self.aliases[variable], self._reasons[variable] = value, reason
 
-    def _occurs(self, variable: Node, node: Node) -> bool:
+    def variables(self, node: Node) -> set[Node]:
+        """Those that the algebra sees in a node."""
         node = self._root(node)
-        parts = (*node.operands.bases, *node.operands.atoms) if node.operands else ()
-        return node is variable or any(self._occurs(variable, part) for part in parts)
+        if node.operands:
+            return set[Node]().union(*map(self.variables, (*node.operands.bases, *node.operands.atoms)))
+        return {node} if node.is_variable else set()
 
     def _root(self, node: Node) -> Node:
         while node in self.aliases:
@@ -158,7 +167,7 @@ class System:
                     self._visit(source, sort)
 
     def _sources(self, target: Node) -> frozenset[Node]:
-        return self.answer.at_hand[target] | (self._granted - {target})
+        return (self.answer.at_hand[target] | (self._granted - {target})) - self._withheld
 
     def generators(self, target: Node, is_element: bool) -> list[Node]:
         """The sources of a target that are elements, or exponents, and more than a constant."""

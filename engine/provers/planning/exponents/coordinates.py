@@ -41,7 +41,7 @@ def exchanges(exponent: Ratio, new: Term, is_secret: Callable[[Term], bool]) -> 
         top, bottom = ([*coefficients(each, ring.numbers[atom]), zero] for each in ring.parts(exponent))
         if len(top) < 4 and len(bottom) < 4:
             value = ring.ratio(bottom[0] * heard - top[0], top[1] - bottom[1] * heard)
-            rests = [(ring.ratio(top[at], bottom[at]), ring.ratio(bottom[at])) for at in (0, 1) if bottom[at] != 0]
+            rests = [(ring.ratio(top[at], bottom[at]), ring.ratio(bottom[at])) for at in (0, 1) if bottom[at]]
             yield Exchange(atom, value, ring.ratio(top[1] * bottom[0] - top[0] * bottom[1]), rests)
 
 

@@ -16,14 +16,22 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
-from elench.engine.provers.planning.exponents.polynomials import Polynomial, Ring, cleared, coefficients, degrees
+from elench.engine.provers.planning.exponents.polynomials import (
+    Polynomial,
+    Ring,
+    cleared,
+    coefficients,
+    degrees,
+    irreducible,
+)
 from elench.engine.terms.ratios import Ratio
 from elench.engine.terms.term import Term, Undecided
 
 SECRET = 1_000_000  # the level of an atom that the attacker never knows, and of an unknown that may depend on any
-EFFORT = 400_000  # roughly, the monomials that may be handled in solving one system: a few seconds
+EFFORT = 240_000  # roughly, the monomials that may be handled in solving one system: a few seconds
 
 
 class Exhausted(Undecided):
@@ -49,12 +57,14 @@ class Solution(NamedTuple):
     nonzero: list[Ratio]
 
 
-class _Factor(NamedTuple):
+@dataclass(slots=True)
+class _Factor:
     """An irreducible polynomial with an unknown in it. `top` is the highest level of those."""
 
     polynomial: Polynomial
-    degrees: dict[int, int]
-    top: int
+    degrees: dict[int, int] = field(compare=False)
+    top: int = field(compare=False)
+    slopes: dict[int, list[_Factor]] = field(compare=False, default_factory=dict)  # factored as they are needed
 
 
 _Equation: TypeAlias = tuple[_Factor, ...]  # one of them is nought
@@ -121,8 +131,7 @@ class Elimination:
         """Those that can be nought: an irreducible one with a single unknown has a root only if it is linear."""
         self._effort.spend(self._weight * (10 + len(polynomial)))
         found = []
-        for factor, _ in polynomial.factor()[1]:
-            its = degrees(factor)
+        for factor, its in irreducible(polynomial):
             unknowns = [number for number in its if number < self._unknowns]
             if len(unknowns) > 1 or (unknowns and its[unknowns[0]] == 1):
                 found.append(_Factor(factor, its, max(self._levels[number] for number in unknowns)))
@@ -165,8 +174,9 @@ class Elimination:
         for factor in sorted(single, key=lambda each: len(each.polynomial)):
             for number in self._last(factor):
                 if factor.degrees[number] == 1:
-                    slope = self._factors(factor.polynomial.derivative(number))
-                    yield factor, number, [each for each in slope if each not in case.nonzero]
+                    if number not in factor.slopes:
+                        factor.slopes[number] = self._factors(factor.polynomial.derivative(number))
+                    yield factor, number, [each for each in factor.slopes[number] if each not in case.nonzero]
 
     def _pivot(self, case: _Case) -> tuple[_Factor, int] | None:
         return next(((factor, number) for factor, number, doubtful in self._slopes(case) if not doubtful), None)

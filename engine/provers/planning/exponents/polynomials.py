@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeAlias
 
 from flint import fmpz_mpoly, fmpz_mpoly_ctx
@@ -49,7 +49,26 @@ def inner_product(pairs: Sequence[tuple[Ratio, Ratio]]) -> Ratio:
 
 def degrees(polynomial: Polynomial) -> dict[int, int]:
     """The degree in each variable that occurs."""
-    return {number: int(degree) for number, degree in enumerate(polynomial.degrees()) if degree > 0}
+    return {number: int(degree) for number, degree in enumerate(polynomial.degrees()) if degree} if polynomial else {}
+
+
+def irreducible(polynomial: Polynomial) -> Iterator[tuple[Polynomial, dict[int, int]]]:
+    """The distinct factors, with their degrees. Most are plain to see, and to factor in many variables is slow."""
+    if polynomial.is_constant():
+        return
+    monomial = polynomial.term_content()
+    if not monomial.is_constant():
+        yield from ((polynomial.context().gen(number), {number: 1}) for number in degrees(monomial))
+    pending = [polynomial / monomial]
+    for rest in (each for each in pending if not each.is_constant()):
+        its = degrees(rest)
+        linear = next((number for number, degree in its.items() if degree == 1), None)
+        if linear is None:
+            yield from ((factor, degrees(factor)) for factor, _ in rest.factor()[1])
+        elif (content := rest.derivative(linear).gcd(rest)).is_constant():
+            yield (rest if rest.leading_coefficient() > 0 else -rest), its
+        else:
+            pending += [content, rest / content]
 
 
 def coefficients(polynomial: Polynomial, number: int) -> list[Polynomial]:

@@ -190,3 +190,24 @@ SECURE = {
     "a signed exchange with identities": signed_exchange(named=True),
     "Lowe's repair": needham_schroeder(named=True),
 }
+PASSWORD = "free pw: bitstring [private]. weaksecret pw. process "
+DISTINGUISHED = {
+    "a mask whose logarithm is known": f"""{PASSWORD} new x: exponent; out(c, mul(exp(g, x), exp(g, hash(pw))));
+        in(c, Y: G); if Y <> identity then out(c, kdf(exp(div(Y, exp(g, hash(pw))), x)))""",
+    "a generator that is a known power": f"""{PASSWORD} new x: exponent; out(c, exp(g, times(hash(pw), x)));
+        in(c, Y: G); if Y <> identity then out(c, kdf(exp(Y, x)))""",
+    "a verifier that is sent": f"{PASSWORD} new r: exponent; out(c, (exp(g, r), exp(exp(g, hash(pw)), r)))",
+    "a proof of the password": f"""{PASSWORD} new r: exponent; out(c, exp(g, r)); new e: exponent;
+        out(c, (e, add(r, times(e, hash(pw)))))""",
+    "a vote in the exponent with no mask": """process new x: exponent; new r: exponent;
+        out(c, (exp(g, r), exp(g, add(r, choice[nought, one]))))""",
+    "a ballot that is copied": """process new x: exponent; new r: exponent; out(c, exp(g, x));
+        out(c, (exp(g, r), mul(choice[identity, g], exp(exp(g, x), r))));
+        in(c, (U: G, V: G)); if U <> exp(g, r) then out(c, div(V, exp(U, x)))""",
+}
+ALIKE = {
+    "SPEKE": f"""{PASSWORD} new x: exponent; out(c, exp(point(pw), x)); in(c, Y: G);
+        if Y <> identity then out(c, kdf(exp(Y, x)))""",
+    "the decision problem of Diffie and Hellman": """process new x: exponent; new y: exponent; new z: exponent;
+        out(c, (exp(g, x), exp(g, y), exp(g, choice[times(x, y), z])))""",
+}
