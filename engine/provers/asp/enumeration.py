@@ -32,8 +32,8 @@ class Candidate(NamedTuple):
     atoms: list[Atom]
     met: int | None
     reliance: Reliance
+    answer: Answer | None  # with its messages, where the atoms do not give those
     forks: int = FORKS
-    answer: Answer | None = None  # with its messages, where the atoms do not give those
 
 
 # Gives an attack, or None if the other world matches the run. Raises `Rejected` if the kernel cannot tell.
@@ -134,4 +134,4 @@ def _candidate(model: clingo.Model) -> Candidate:
             met = args[0].arguments[0].number if args[0].name == "meets" else None
         else:
             atoms.append((name, [arg.number for arg in args]))
-    return Candidate(atoms, met, frozenset(relied))
+    return Candidate(atoms, met, frozenset(relied), None)
