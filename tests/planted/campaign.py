@@ -15,7 +15,7 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-from tests.planted import pads
+from tests.planted import exponents, pads
 from tests.planted.algebra import library
 from tests.planted.coverage import Coverage, features_of
 from tests.planted.generator import Discarded, planted
@@ -25,6 +25,7 @@ from tests.planted.shrink import shrunk
 from tests.planted.swarm import CHOICES
 
 EVERY = {"blind": 1, "horn": 8, "z3": 16, "asp": 32}  # each takes the seeds that this number divides
+APART = {"pads": pads, "exponents": exponents}  # features with a generator of their own
 _BATCH = 100  # models for one process, whose tables of terms only grow
 
 
@@ -49,7 +50,8 @@ class Trial(NamedTuple):
 def trial(seed, provers, seconds, shrinks=True, wanted=()):
     try:
         with within(PATIENCE):
-            subject = pads.planted(seed) if "pads" in wanted else planted(seed, wanted)
+            apart = [APART[each] for each in wanted if each in APART]
+            subject = apart[0].planted(seed) if apart else planted(seed, wanted)
     except (Discarded, TimeoutError):
         return Trial(["discarded"])
     words, failures = ["confirmed"], []
@@ -100,9 +102,9 @@ def _options():
         dest="wanted",
         nargs="+",
         default=(),
-        choices=(*CHOICES, "pads"),
+        choices=(*CHOICES, *APART),
         metavar="FEATURE",
-        help="in each model; see swarm.py. With pads, two worlds under a sum: see pads.py",
+        help="in each model; see swarm.py. For pads and exponents, see the files of those names",
     )
     parser.add_argument("--whole", action="store_true", help="do not shrink")
     parser.add_argument("--save", type=Path, metavar="DIR", help="write each failure there too")

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from elench.engine.evidence.explain.naming import Naming
-from elench.engine.evidence.notation import DOT
 from elench.engine.evidence.wording import series
+from elench.engine.language.syntax.printer.notation import DOT
 from elench.engine.terms.shapes import operands
 from elench.engine.terms.term import App, Term
 from elench.engine.terms.theory import Theory

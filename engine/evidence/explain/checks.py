@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from elench.engine.evidence.explain.naming import is_users
 from elench.engine.evidence.explain.written import Coincidence, WrittenEvaluator
-from elench.engine.evidence.notation import Notation
 from elench.engine.evidence.report.trace import Stepped
 from elench.engine.kernel.machine import Step
 from elench.engine.kernel.schedule import Thread
 from elench.engine.kernel.threads import State, accepting
 from elench.engine.language.model import process as pi
 from elench.engine.language.problem import Problem
+from elench.engine.language.syntax.printer.notation import Notation
 from elench.engine.terms.term import TRUE, App, Kind, Substitution, Term, Var, subterms
 
 

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from elench.engine.evidence.explain.naming import Naming
-from elench.engine.evidence.notation import Notation
 from elench.engine.evidence.report.trace import Trace
 from elench.engine.evidence.wording import series
 from elench.engine.kernel.distinction import Distinction, Test, is_visible
 from elench.engine.kernel.schedule import handle
 from elench.engine.kernel.signature import projected_field
 from elench.engine.language.model.query import Equivalence, Query, RealOrRandom, StrongSecrecy, WeakSecrecy
+from elench.engine.language.syntax.printer.notation import Notation
 from elench.engine.language.syntax.printer.values import show
 from elench.engine.terms.term import App, Term, subterms
 

@@ -12,7 +12,6 @@ from elench.engine.evidence.explain.equations import Laws
 from elench.engine.evidence.explain.naming import Definition, Naming
 from elench.engine.evidence.explain.reactions import Reactions
 from elench.engine.evidence.explain.violation import Violation
-from elench.engine.evidence.notation import Notation
 from elench.engine.evidence.report.trace import Entry, Stepped, Trace, trace_of
 from elench.engine.kernel.machine import Step
 from elench.engine.kernel.replay import Attack
@@ -20,6 +19,7 @@ from elench.engine.kernel.schedule import NOTHING, Thread, fresh_name
 from elench.engine.language.model import process as pi
 from elench.engine.language.model.query import Correspondence, Query
 from elench.engine.language.problem import Problem
+from elench.engine.language.syntax.printer.notation import Notation
 from elench.engine.source import Position
 from elench.engine.terms.term import App, Term, Var, subterms
 

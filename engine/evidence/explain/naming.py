@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from itertools import count
 from typing import NamedTuple
 
-from elench.engine.evidence.notation import Notation
 from elench.engine.evidence.report.trace import Trace
 from elench.engine.language.model.model import Model
+from elench.engine.language.syntax.printer.notation import Notation
 from elench.engine.source import Position
 from elench.engine.terms.term import App, Kind, Term, Var, subterms, unused_name
 

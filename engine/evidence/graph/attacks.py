@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from elench.engine.evidence.explain.difference import names_in_tests, stated, world_names
 from elench.engine.evidence.graph.graph import Graph, Node, NodeClass
-from elench.engine.evidence.notation import Notation
 from elench.engine.evidence.report.trace import Entry, trace_of
 from elench.engine.kernel.distinction import Distinction
 from elench.engine.kernel.evaluate import Evaluator
@@ -13,6 +12,7 @@ from elench.engine.kernel.schedule import Thread
 from elench.engine.language.model import process as pi
 from elench.engine.language.model.query import Query
 from elench.engine.language.problem import Problem
+from elench.engine.language.syntax.printer.notation import Notation
 from elench.engine.language.syntax.printer.values import show
 from elench.engine.terms.term import App, Kind, Term, subterms
 

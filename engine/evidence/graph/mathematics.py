@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from elench.engine.evidence.notation import DOT
+from elench.engine.language.syntax.printer.notation import DOT
 
 _TOKEN = re.compile(r"(?P<name>[^\W\d][\w']*)|(?P<number>\d+)|(?P<space>\s+)|.")
 _OPERAND = re.compile(r"[\w']*")

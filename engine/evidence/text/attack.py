@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from elench.engine.evidence.explain.explanation import Explanation, Narrated, explain
-from elench.engine.evidence.notation import without_dots
 from elench.engine.evidence.report.results import Attacked, Result
 from elench.engine.evidence.text.chart import chart_lines
 from elench.engine.evidence.text.words import wrapped
 from elench.engine.evidence.wording import place
 from elench.engine.language.model.model import Model
 from elench.engine.language.problem import Problem
+from elench.engine.language.syntax.printer.notation import without_dots
 
 _INDENT = " " * 5
 

@@ -12,6 +12,7 @@ from typing import NamedTuple, TypeAlias
 
 from elench.engine.kernel.proofs.facts import DIFFER, SOMEWHERE, Clause, arguments, bundled
 from elench.engine.kernel.proofs.relations import Relations
+from elench.engine.terms.prime_group import Element
 from elench.engine.terms.ratios import Powers
 from elench.engine.terms.term import App, Term, Var
 from elench.engine.terms.unify import Pair
@@ -53,7 +54,7 @@ class Algebra:
     def powers(self, fact: App, clause: Clause, unknowns: bool = False) -> list[Power] | None:
         """Those of the fact's message. None if a denominator is a sum, or without `unknowns` if a power has one."""
         group, message, found = self.group, fact.args[0], []
-        parts = (
+        parts: Element = (
             {group.operators.one(): group.exponent(message)} if group.is_exponent(message) else group.element(message)
         )
         for base in sorted(parts, key=group.order):

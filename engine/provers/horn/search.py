@@ -38,13 +38,13 @@ STATELESS = 0.3  # seconds that an attempt without the cells has before one with
 
 def search(job: Job) -> Iterator[Finding]:
     gc.disable()  # terms are shared and kept, so a collection would only walk them again and again
-    if job.problem.theory.group or job.problem.theory.cover:
+    variants = Variants(job.problem.theory)
+    obstacle = variants.obstacle()
+    if obstacle and (job.problem.theory.group or job.problem.theory.cover):
         from elench.engine.provers.horn.powers import search as in_group
 
         yield from in_group.search(job)
         return
-    variants = Variants(job.problem.theory)
-    obstacle = variants.obstacle()
     if obstacle:
         yield from (GaveUp(query, "unsupported", f"resolution cannot handle {obstacle}") for query in job.queries)
     agenda = Agenda(job)

@@ -8,12 +8,12 @@ from elench.engine.evidence.explain.explanation import Explanation, Narrated, ex
 from elench.engine.evidence.graph import charts
 from elench.engine.evidence.graph.attacks import attack_graph
 from elench.engine.evidence.graph.graph import Graph
-from elench.engine.evidence.notation import Notation
 from elench.engine.evidence.report.trace import Trace
 from elench.engine.kernel.replay import Attack
 from elench.engine.kernel.signature import projected_field
 from elench.engine.language.problem import Problem
 from elench.engine.language.syntax.printer.files import reprinted
+from elench.engine.language.syntax.printer.notation import Notation
 from elench.engine.language.syntax.printer.values import LONGEST, show
 from elench.engine.source import Position, Source
 from elench.engine.terms.term import SUCCESSOR, App, Kind, Term, subterms

@@ -87,7 +87,7 @@ class Choices:
                 yield Step("resolve", 0, [at])
 
     def is_plain(self, fact: App, clause: Clause) -> bool:
-        """Whether the attacker has a premise in any case: it is a variable, or a solved clause gives it from the others."""
+        """Whether a premise says nothing: it is a variable, or a solved clause gives it from the others."""
         others = Clause({each: 0 for each in clause.premises if each is not fact}, fact, clause.constraints)
         return isinstance(fact.args[0], Var) or any(self.subsuming(others))
 

@@ -8,9 +8,9 @@ from elench.engine.evidence.explain.explanation import explain
 from elench.engine.evidence.graph import charts, formats
 from elench.engine.evidence.graph.attacks import attack_graph
 from elench.engine.evidence.graph.mathematics import formula
-from elench.engine.evidence.notation import Notation
 from elench.engine.evidence.report.results import Attacked, Result
 from elench.engine.evidence.text.attack import attack_lines
+from elench.engine.language.syntax.printer.notation import Notation
 from elench.tui.app.analysis.traces import attack_evidence
 from elench.tui.app.text.terms import syntax_tree
 from tests.engine.kernel.scripted import attack_on, recipe

@@ -69,14 +69,16 @@ BLINDED = """process new m: G; out(c, senc(s, h(m))); ! new a: exponent; out(c, 
 PEDERSEN = """process new k: G; new v: exponent; out(c, (k, senc(s, hash((v, v)))));
   ! new r: exponent; out(c, (mul(exp(g, v), exp(k, r)), r))"""
 
-KEY_IN_A_RULE = """fun aenc(bitstring, G): bitstring. reduc forall m: bitstring, x: exponent; adec(aenc(m, exp(g, x)), x) = m.
+KEY_IN_A_RULE = """fun aenc(bitstring, G): bitstring.
+reduc forall m: bitstring, x: exponent; adec(aenc(m, exp(g, x)), x) = m.
 query attacker(s). process new x: exponent; out(c, (exp(g, x), aenc(s, exp(g, x))))"""
 
 KNOWS_THE_KEY = """query event(end(s)). process new x: exponent; out(c, exp(g, x));
   ! new e: exponent; out(c, exp(g, e)); in(c, Z: G); if Z = exp(exp(g, x), e) then event end(s)"""
 
 UNFORGEABLE = """process new x: exponent; out(c, exp(g, x));
-  (! new r: exponent; in(c, m: bitstring); event begin(m); out(c, (exp(g, r), add(r, times(challenge(exp(g, r), m), x)))))
+  (! new r: exponent; in(c, m: bitstring); event begin(m);
+     out(c, (exp(g, r), add(r, times(challenge(exp(g, r), m), x)))))
 | (! in(c, (m: bitstring, R: G, z: exponent));
      if exp(g, z) = mul(R, exp(exp(g, x), challenge(R, m))) then event end(m))"""
 
@@ -85,8 +87,10 @@ COMMITTED = """query event(end(s)). process new x: exponent; out(c, exp(g, x));
   if exp(g, z) = mul(R, exp(exp(g, x), e)) then event end(s)"""
 
 SPAKE = """const M, N: G. query attacker(s). process new pw: exponent;
-  (! new x: exponent; out(c, mul(exp(g, x), exp(M, pw))); in(c, Y: G); out(c, senc(s, h(exp(div(Y, exp(N, pw)), x)))))
-| (! new y: exponent; out(c, mul(exp(g, y), exp(N, pw))); in(c, X: G); out(c, senc(s, h(exp(div(X, exp(M, pw)), y)))))"""
+  (! new x: exponent; out(c, mul(exp(g, x), exp(M, pw))); in(c, Y: G);
+     out(c, senc(s, h(exp(div(Y, exp(N, pw)), x)))))
+| (! new y: exponent; out(c, mul(exp(g, y), exp(N, pw))); in(c, X: G);
+     out(c, senc(s, h(exp(div(X, exp(M, pw)), y)))))"""
 
 JOINT = """process new a: exponent; out(c, exp(g, a)); ! in(c, B: G); new r: exponent;
   let joint = mul(exp(exp(g, a), challenge(B, (true, true))), exp(B, challenge(B, (false, false)))) in
