@@ -13,7 +13,7 @@ from elench.engine.language.model.query import Correspondence
 from elench.engine.provers.horn import prover
 from elench.engine.provers.horn.certificate import Certifier
 from elench.engine.provers.interface import Proof
-from tests.planted import pads
+from tests.planted import exponents, pads
 from tests.planted.axioms import truths
 from tests.planted.campaign import trial
 from tests.planted.confirm import REFUSALS, confirmed
@@ -150,4 +150,17 @@ def test_no_prover_proves_two_worlds_alike_that_differ_under_pads(first):
 def test_without_one_of_its_outputs_such_a_model_is_often_proved():
     """So a planted difference is as a rule the only one, and a rule that lost it would give a proof."""
     answers = [verdicts("horn", pads.spoilt(seed), 20)[0][0] for seed in range(8)]
+    assert answers.count("proved") >= 6 and "crash" not in answers
+
+
+@pytest.mark.parametrize("first", range(0, 40, 10))
+def test_no_prover_proves_a_query_that_arithmetic_on_exponents_breaks(first):
+    seeds = range(first, first + 10)
+    outcomes = [trial(seed, ["horn"], 0.5, shrinks=False, wanted=["exponents"]) for seed in seeds]
+    assert [str(failure) for each in outcomes for failure in each.failures] == []
+    assert all("confirmed" in each.words for each in outcomes)
+
+
+def test_without_one_of_its_outputs_a_model_with_exponents_is_often_proved():
+    answers = [verdicts("horn", exponents.spoilt(seed), 20)[0][0] for seed in range(12)]
     assert answers.count("proved") >= 6 and "crash" not in answers

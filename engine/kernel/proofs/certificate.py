@@ -94,9 +94,10 @@ class Reader:
         partners = dict(zip(places, (order for _, order in written["partners"]), strict=True))
         joined, alike = frozenset(written["joined"]), bool(written["alike"])
         cells = tuple(map(self._cell, written.get("cells", ())))
-        return Setting(
+        plain = Setting(
             raised, recorded, counted, precise, relayed, truthful, frozenset(), partners, joined, alike, cells
         )
+        return plain._replace(arithmetic=bool(written.get("arithmetic")))
 
     def _cell(self, row: Json) -> Cell:
         orders = tuple(Order(each["kind"], int(each["field"]), self.symbol(each["constant"])) for each in row["orders"])

@@ -58,7 +58,7 @@ class Invariant(Relations):
     """
 
     def __init__(self, problem: Problem, claim: Claim, setting: Setting, stored: Sequence[Clause]) -> None:
-        super().__init__(problem, claim)
+        super().__init__(problem, claim, setting.arithmetic)
         self.setting, self.solved, self.is_complete = setting, list[Clause](), False
         self.pieces, self.sources, self.combinations = (
             cache(self._pieces),

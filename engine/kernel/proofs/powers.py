@@ -29,7 +29,7 @@ class Power(NamedTuple):
 
 def is_class(hidden: Term) -> bool:
     """Whether a hidden exponent stands for every application of its symbol."""
-    return set(arguments(hidden)) == {SOMEWHERE}
+    return isinstance(hidden, App) and set(hidden.args) == {SOMEWHERE}
 
 
 def differing(one: Term, other: Term) -> App:

@@ -61,8 +61,8 @@ class Relations:
     tables', `earlier` has all that imply it.
     """
 
-    def __init__(self, problem: Problem, claim: Claim) -> None:
-        self.problem, self.claim, self.equations = problem, claim, Equations(problem, arithmetic=True)
+    def __init__(self, problem: Problem, claim: Claim, arithmetic: bool = False) -> None:
+        self.problem, self.claim, self.equations = problem, claim, Equations(problem, arithmetic)
         self.constraints, self.sums = Constraints(self.equations), Sums(self.equations)
         self.sides, self.is_paired = sides_of(problem.model, claim), not isinstance(claim, Correspondence)
         if isinstance(claim, Unsupported):

@@ -52,7 +52,8 @@ class Setting(NamedTuple):
     a `joined` barrier a thread keeps the past of all the others, and otherwise only its partner's. With `alike`, the
     two sides must also agree on their events and their threads, and only then may a lemma be used.
 
-    The `cells` have conditions of their own, which `Check` requires.
+    The `cells` have conditions of their own, which `Check` requires. With `arithmetic`, terms are read in a prime
+    group: the model's, or the cover of its equations.
     """
 
     raised: frozenset[Symbol] = frozenset()
@@ -66,6 +67,7 @@ class Setting(NamedTuple):
     joined: frozenset[int] = frozenset()
     alike: bool = False
     cells: tuple[Cell, ...] = ()
+    arithmetic: bool = False
 
 
 def is_open(channel: Term, given: Given, equations: Equations) -> bool:

@@ -105,7 +105,7 @@ class Unification:
         unknown, *others = sorted(quotient, key=group.is_rigid)
         if not (isinstance(unknown, Var) and unknown not in rigid and group.is_invertible(quotient[unknown])):
             return None
-        if not all(map(group.is_rigid, others)) or unknown in variables(others) or group.operators.one.hidden:
+        if not all(map(group.is_rigid, others)) or unknown in variables(others) or group.operators.neg.hidden:
             return None
         logarithms = [Var(f"log{at}", unknown.type and group.operators.one.type) for at in range(len(others))]
         value = group.element_term(dict(zip(others, map(group.exponent, logarithms), strict=True)))

@@ -40,11 +40,15 @@ def search(job: Job) -> Iterator[Finding]:
     gc.disable()  # terms are shared and kept, so a collection would only walk them again and again
     variants = Variants(job.problem.theory)
     obstacle = variants.obstacle()
-    if obstacle and (job.problem.theory.group or job.problem.theory.cover):
+    if job.problem.theory.group or job.problem.theory.cover:
         from elench.engine.provers.horn.powers import search as in_group
 
-        yield from in_group.search(job)
-        return
+        if obstacle:
+            yield from in_group.search(job)
+            return
+        for proof in in_group.quick_proofs(job):
+            job = job._replace(queries=tuple(at for at in job.queries if at != proof.query))
+            yield proof
     if obstacle:
         yield from (GaveUp(query, "unsupported", f"resolution cannot handle {obstacle}") for query in job.queries)
     agenda = Agenda(job)

@@ -66,6 +66,7 @@ class Writer:
                 "joined": sorted(setting.joined),
             }
             | ({"cells": [*map(self._cell, setting.cells)]} if setting.cells else {})
+            | ({"arithmetic": True} if setting.arithmetic else {})
         )
 
     def _cell(self, cell: Cell) -> Json:

@@ -91,6 +91,15 @@ class Choices:
         others = Clause({each: 0 for each in clause.premises if each is not fact}, fact, clause.constraints)
         return isinstance(fact.args[0], Var) or any(self.subsuming(others))
 
+    def senders(self, fact: App) -> Iterator[Generator]:
+        """The generators that give the premise's very message, if their own premises hold."""
+        matches = self.instances.matches
+        return (
+            each
+            for each in self.algebra.generators(fact.head)
+            if any(True for _ in matches([(each.message, fact.args[0])], {}))
+        )
+
     def _of_power(self, clause: Clause, fact: App, at: int) -> Iterator[Step]:
         is_exponent = self.group.is_exponent(fact.args[0])
         powers = self.algebra.powers(fact, clause, is_exponent) or []

@@ -23,7 +23,7 @@ from elench.engine.kernel.proofs.saturation import Check
 from elench.engine.kernel.proofs.translation import Setting
 from elench.engine.language.model.query import NEVER, Correspondence
 from elench.engine.provers.horn.powers.trees import Exhausted, Search, Tree, script
-from elench.engine.provers.horn.powers.wording import arguments_of, endless, obstacle
+from elench.engine.provers.horn.powers.wording import arguments_of, endless, formless, obstacle
 from elench.engine.provers.horn.prover import Approach, abstraction_for
 from elench.engine.provers.horn.writing import Writer
 from elench.engine.provers.interface import Finding, GaveUp, Job, Progress, Proof
@@ -35,12 +35,15 @@ MOST_SOLVED = 400
 
 
 class _Saturation(NamedTuple):
+    """`flaw` names the first solved clause that may give any message."""
+
     check: Check
     solved: list[Clause]
     trees: list[Tree]
+    flaw: str | None
 
 
-def search(job: Job) -> Iterator[Finding]:
+def search(job: Job, efforts: tuple[float, ...] = EFFORTS) -> Iterator[Finding]:
     pending: list[tuple[int, bool]] = []
     for at in job.queries:
         if reason := _beyond(job, at):
@@ -49,7 +52,7 @@ def search(job: Job) -> Iterator[Finding]:
             pending += [(at, False), (at, True)]
     saturations: dict[tuple[object, ...], _Saturation] = {}
     proved, told = set[int](), set[int]()
-    for effort in EFFORTS:
+    for effort in efforts:
         for query, precise in [each for each in pending if each[0] not in proved]:
             if query in proved or not job.wanted(query):
                 continue
@@ -60,7 +63,7 @@ def search(job: Job) -> Iterator[Finding]:
                     saturations[setting[:5]] = _saturated(job, query, setting, is_over)
                 finding = _answer(job, query, saturations[setting[:5]], is_over)
             except Exhausted as spent:
-                yield from [GaveUp(query, "diverges", *endless(spent.clause))] * (query not in told)
+                yield from [GaveUp(query, "diverges", *endless(spent.clause, spent.invariant))] * (query not in told)
                 continue
             except Undecided as doubt:
                 finding = GaveUp(query, "unsupported", str(doubt))
@@ -68,6 +71,11 @@ def search(job: Job) -> Iterator[Finding]:
             if isinstance(finding, Proof) or query not in told:
                 (proved if isinstance(finding, Proof) else told).add(query)
                 yield finding
+
+
+def quick_proofs(job: Job) -> Iterator[Proof]:
+    """Those that the cover gives at once, for equations that resolution can also take as they are written."""
+    return (each for each in search(job, EFFORTS[:1]) if isinstance(each, Proof))
 
 
 def _is_over(job: Job, query: int, until: float) -> bool:
@@ -87,23 +95,25 @@ def _beyond(job: Job, query: int) -> str | None:
 
 def _setting(job: Job, query: int, precise: bool) -> Setting:
     its = abstraction_for(job.problem, Approach((query,)))
-    return Setting(its.goals, its.recorded, its.counted, precise, its.overheard and not job.problem.model.passive)
+    relayed = its.overheard and not job.problem.model.passive
+    return Setting(its.goals, its.recorded, its.counted, precise, relayed, arithmetic=True)
 
 
 def _saturated(job: Job, query: int, setting: Setting, is_over: Callable[[], bool]) -> _Saturation:
-    claim, solved = job.problem.model.queries[query].claim, list[Clause]()
+    claim, solved, flaw = job.problem.model.queries[query].claim, list[Clause](), None
     while True:
         check = Check(Invariant(job.problem, claim, setting, solved), (), ())
         search = Search(check, NOTHING, is_over)
         trees = search.trees(check.obligations())
+        flaw = flaw or formless(check.invariant)
         if not search.holes:
-            return _Saturation(check, solved, trees or [])
+            return _Saturation(check, solved, trees or [], flaw)
         subsumes = search.instances.subsumes
         for hole in map(search.instances.reduced, search.holes):
             if not any(subsumes(each, hole) for each in solved):
                 solved = [*(each for each in solved if not subsumes(hole, each)), hole]
         if len(solved) > MOST_SOLVED:
-            raise Exhausted(solved[-1])
+            raise Exhausted(solved[-1], check.invariant)
 
 
 def _answer(job: Job, query: int, saturation: _Saturation, is_over: Callable[[], bool]) -> Proof | GaveUp:
@@ -113,7 +123,8 @@ def _answer(job: Job, query: int, saturation: _Saturation, is_over: Callable[[],
     writer, goals = Writer(reader), Search(check, claim, is_over).rules.goals()
     trees = _discharged(check, claim, list(goals), is_over)
     if isinstance(trees, Clause):
-        return GaveUp(query, "no-replay", *obstacle(trees, check.invariant))
+        reason, details = (saturation.flaw, ()) if saturation.flaw else obstacle(trees, check.invariant)
+        return GaveUp(query, "no-replay", reason, details)
     parts = {"invariant": writer.packed(*script(saturation.trees)), f"query {query}": writer.packed(*script(trees))}
     # Only the steps that stay in the proof say which events must not be shared.
     answering = Answering(check.invariant, Script(reader, parts[f"query {query}"]), check.lemmas, claim)

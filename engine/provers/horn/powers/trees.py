@@ -8,6 +8,7 @@ from itertools import chain, islice
 
 from elench.engine.kernel.proofs.answers import Answering
 from elench.engine.kernel.proofs.facts import GOAL, ORDER, UNBOUNDED, Clause
+from elench.engine.kernel.proofs.invariant import Invariant
 from elench.engine.kernel.proofs.obligations import Step
 from elench.engine.kernel.proofs.saturation import Check
 from elench.engine.kernel.schedule import Rejected
@@ -23,8 +24,8 @@ TRIED = 3  # last resorts on one obligation
 class Exhausted(Exception):
     """The search was over while it worked on this clause."""
 
-    def __init__(self, clause: Clause) -> None:
-        self.clause = clause
+    def __init__(self, clause: Clause, invariant: Invariant) -> None:
+        self.clause, self.invariant = clause, invariant
 
 
 @dataclass(eq=False)
@@ -81,7 +82,7 @@ class Search:
     def _cases(self, clause: Clause, step: Step) -> list[Clause] | None:
         """None if the kernel refuses the step."""
         if self.is_over():
-            raise Exhausted(clause)
+            raise Exhausted(clause, self.rules.invariant)
         try:
             return [each for each, _ in self.rules.cases(clause, step)]
         except Rejected:
@@ -89,7 +90,7 @@ class Search:
 
     def _tree(self, clause: Clause, path: list[Tree], resorts: int) -> Tree | None:
         if len(path) > DEEPEST:
-            raise Exhausted(clause)
+            raise Exhausted(clause, self.rules.invariant)
         tree, resolutions = Tree(clause), self.choices.resolutions(clause)
         closing = (
             self.choices.subsuming(clause)
