@@ -55,7 +55,7 @@ matched(Node, Other) :- rivals(Node, Other), alike(Node, Other).
 wanted(Node) :- involved(Node).
 { computes(Node) } :- wanted(Node), arithmetic(Node), not public(Node).
 { computes(Variable) } :- involved(Variable), variable(Variable).
-{ computes(Part) } :- active(Node), surface(Node, Part), emitted(Node), emitted(Part), not public(Part).
+{ computes(Part) } :- active(Node), operand(Node, Part), emitted(Node), emitted(Part), not public(Part).
 imposed(Variable) :- involved(Variable), variable(Variable), not computes(Variable).
 
 % It draws on the arithmetic that it has heard, and on the operands that it knows. Since those come first, a message
@@ -77,6 +77,7 @@ know(Other) :- matched(Node, Other), know(Node).
 % A variable in arithmetic is no name of the attacker's. It is known once it is computed, and so is its value.
 algebraic(Other) :- tied(Other, _).
 know(Other) :- tied(Other, Variable), know(Variable).
+know(Variable) :- tied(Other, Variable), extracted(Other).
 know(Node) :- tied(Variable, Variable), know(Variable), value(Variable, Node).
 
 % Two worlds may differ in whether arithmetic that the attacker has heard can be computed from the rest.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from itertools import product
 
 from elench.engine.language.problem import Problem
@@ -60,10 +60,12 @@ class Openings:
         matters = any(self.graph.theory.sum_of(each) or given.intersection(variables([each])) for each in loose)
         return matters or not self._anchors(ability)
 
-    def close(self, given: Iterable[Term]) -> None:
+    def close(self, given: Iterable[Term], clear: Container[Term]) -> None:
+        """Work out all that may come of the `given` messages. The attacker has sent the `clear` variables."""
         terms = [*given, *(term for case in self.floating for term in case.gives)]
         for generation in range(GENERATIONS + 1):
             fresh = [node for term in terms for node in self._emit(self.graph.node(term, generation))]
+            fresh += [node for atom in self._logarithms(clear) for node in self._emit(atom)]
             if generation < GENERATIONS:
                 opened = [(case, node) for node in fresh if node.is_atom for case in self._opened(node, generation)]
                 if generation:
@@ -72,6 +74,17 @@ class Openings:
                 self.sourced += opened
                 terms = [term for case, _ in opened for term in case.gives]
         self._map_sums()
+
+    def _logarithms(self, clear: Container[Term]) -> list[Node]:
+        """The exponents of the elements that may be heard, if a pattern such as exp(g, x) could bind one."""
+        if not self.graph.theory.group:
+            return []
+        for case in (*self.floating, *(case for case, _ in self.sourced)):
+            for term in case.terms():
+                self.graph.node(term)
+        powers = {node: node.operands.atoms for node in self.graph.nodes if node.operands and node.operands.is_element}
+        binds = any(each.is_variable and each.term not in clear for atoms in powers.values() for each in atoms)
+        return [atom for node in self.emitted for atom in powers.get(node, ())] if binds else []
 
     def reduce(self, remainders: Mapping[Term, Case]) -> list[Node]:
         """Let the attacker take its own messages off the sums that it may hear, and return those sums."""

@@ -51,7 +51,7 @@ class Facts:
         usable = [each for each in abilities(problem) if not (plain and each.builds())]
         usable += checks(problem) if unrolling.is_compared else []
         self.openings = Openings(self.graph, usable, unrolling.sessions, merged, unrolling.is_compared)
-        self.openings.close([*(term for case in self.cases for term in case.gives), *meetings.stored])
+        self.openings.close([*(term for case in self.cases for term in case.gives), *meetings.stored], unrolling.clear)
         for node in self.openings.reduce(unrolling.remainders):
             self._say("reduced", node.number)
         self._attacker()

@@ -74,7 +74,7 @@ def choices(system: System, effort: Effort, is_final: bool) -> Iterator[Choice]:
     """Messages for each family of solutions, made simple if it `is_final`. Raises `Undecided` if there may be more."""
     doubts: list[str | None] = []
     for equations in _cases(system, effort):
-        for solution in equations.solutions(effort):
+        for solution in _solutions(equations, effort):
             effort.spend(20 * len(equations.unknowns))
             try:
                 yield from _chosen(equations, solution, is_final)
@@ -83,6 +83,13 @@ def choices(system: System, effort: Effort, is_final: bool) -> Iterator[Choice]:
         doubts.append(equations.doubt)
     if reason := next(filter(None, doubts), None):
         raise Doubt(reason)
+
+
+def _solutions(equations: Equations, effort: Effort) -> Iterator[Solution]:
+    try:
+        yield from equations.solutions(effort)
+    except ZeroDivisionError:
+        raise Doubt("a change of variables fails for some of the attacker's exponents") from None
 
 
 def _cases(system: System, effort: Effort) -> Iterator[Equations]:

@@ -36,6 +36,7 @@ class _Tower(NamedTuple):
     stuck: dict[Term, Ratio]
     noughts: tuple[Ratio, ...] = ()
     nonzero: tuple[Ratio, ...] = ()
+    heard: tuple[tuple[Term, Ratio], ...] = ()  # each new atom, in the coordinates before it
 
 
 class Equations:
@@ -182,8 +183,16 @@ class Equations:
             stuck = {new: expressed(value, tower.exchanged) for new, value in tower.stuck.items()}
             noughts = reduced(noughts, stuck, partial(self._is_secret, tower))
             elimination = Elimination(noughts, nonzero, unknowns, tower.levels | {_BESIDE: SECRET + 1}, effort)
-            yield from elimination.solutions()
+            yield from (self._restored(each, tower) for each in elimination.solutions())
             self.doubt = self.doubt or elimination.doubt
+
+    def _restored(self, solution: Solution, tower: _Tower) -> Solution:
+        """An unknown that the attacker does not pick may be in what it hears, so that must not define it."""
+        imposed = [each for each in solution.values if self.unknowns[each] == SECRET]
+        for new, heard in reversed(tower.heard if imposed else ()):
+            value = expressed(heard, {each: it for each, it in solution.values.items() if each not in imposed})
+            solution.values.update({each: substituted(solution.values[each], new, value) for each in imposed})
+        return solution
 
     def _towers(self, heard: list[tuple[Node, Ratio, int]], tower: _Tower) -> Iterator[_Tower]:
         """The cases of making each exponent that the attacker has, with its level, an atom of that level."""
@@ -200,6 +209,7 @@ class Equations:
         options = exchanges(value, new, partial(self._is_secret, tower))
         exchange = min(options, key=lambda each: (self._varies(each.slope), len(each.slope.atoms)), default=None)
         self.meaning[new], levels = node, {**tower.levels, new: level}
+        tower = tower._replace(heard=(*tower.heard, (new, value)))
         if exchange is None:
             if any(self._is_secret(tower, each) for each in value.atoms):
                 self.doubt = STUCK

@@ -169,6 +169,13 @@ ATTACKED = {
         reduc forall m: bitstring, k: exponent; adec(aenc(m, exp(g, k)), k) = m.
         {SECRET} new a: exponent; out(c, exp(g, a)); in(c, B: G); if mul(B, exp(g, a)) <> identity then
         out(c, aenc(s, mul(B, exp(g, a))))""",
+    "a group in which logarithms are easy": f"""reduc forall e: exponent; log(exp(g, e)) = e. {SECRET}
+        new x: exponent; new y: exponent; out(c, (exp(g, x), exp(g, y), sealed(exp(exp(g, x), y))))""",
+    "a key that is a logarithm": f"reduc forall e: exponent; log(exp(g, e)) = e. {KEY} 0",
+    "a tally that takes a logarithm": f"""reduc forall e: exponent; log(exp(g, e)) = e [private].
+        fun vote(bitstring): exponent [data]. {SECRET} new x: exponent; new r: exponent;
+        out(c, (exp(g, r), exp(g, add(vote(s), times(x, r)))));
+        in(c, (U: G, V: G)); if U <> exp(g, r) then out(c, log(div(V, exp(U, x))))""",
     "a shared secret that pads with xor": f"""{XOR} {SECRET} new x: exponent; out(c, exp(g, x)); in(c, Y: G);
         if Y <> identity then new n: bitstring; out(c, (xor(n, kdf(exp(Y, x))), xor(s, n)))""",
     "a pad that two keys share": f"""{XOR} {SECRET} new x: exponent; new y: exponent; out(c, (exp(g, x), exp(g, y)));

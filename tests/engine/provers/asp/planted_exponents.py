@@ -28,6 +28,23 @@ FORMS = {
 }
 
 
+PRIME = 2**61 - 1
+NUMERIC = {
+    **{name: random.Random(name).randrange(PRIME) for name in "xyzeH"},
+    **{"g": 1, "identity": 0, "one": 1, "nought": 0},
+    **dict.fromkeys(["exp", "times"], lambda a, b: a * b % PRIME),
+    **dict.fromkeys(["mul", "add"], lambda a, b: (a + b) % PRIME),
+    **dict.fromkeys(["div", "minus"], lambda a, b: (a - b) % PRIME),
+    "inv": lambda a: pow(a, PRIME - 2, PRIME),
+    "number": lambda a: random.Random(a).randrange(PRIME),
+}
+
+
+def numeric(value):
+    """A ground term at a random point, where an element is its logarithm."""
+    return eval(value, dict(NUMERIC))
+
+
 def drawn(rng, sort, leaves, depth):
     if not depth or rng.random() < 0.3:
         return rng.choice(leaves[sort][-4:] if rng.random() < 0.5 else leaves[sort])
@@ -48,13 +65,22 @@ def planted(seed, steps=7):
     lines = [[] for _ in threads]
     for step in range(steps):
         at, sort = rng.randrange(len(threads)), rng.choice([ELEMENT, ELEMENT, EXPONENT])
-        scope, kind = threads[at], rng.choice(["out", "out", "out", "in", "in", "test", "box"])
+        scope, kind = threads[at], rng.choice(["out", "out", "out", "in", "in", "test", "box", "differ", "tell", "sign"])
         text, value = drawn(rng, sort, scope, 2)
         if kind == "in":
             lines[at].append(f"in(c, v{step}: {sort});")
             scope[sort].append((f"v{step}", drawn(rng, sort, known, 2)[1]))
         elif kind == "test":
             lines[at].append(f"if {text} = {value} then")
+        elif kind == "differ":
+            other, its = drawn(rng, sort, scope, 1)
+            lines[at].append(f"if {text} {'=' if numeric(value) == numeric(its) else '<>'} {other} then")
+        elif kind in ("tell", "sign"):
+            to = rng.randrange(len(threads))
+            lines[at].append(f"out(c, senc(({text}, true), k));" + f" out(c, {text});" * (kind == "sign"))
+            lines[to].append(f"in(c, m{step}: bitstring); let (v{step}: {sort}, =true) = sdec(m{step}, k) in")
+            threads[to][sort].append((f"v{step}", value))
+            known[sort] += [(value, value)] * (kind == "sign")
         else:
             key = drawn(rng, ELEMENT, known, 1)[1]
             lines[at].append(f"out(c, {text});" if kind == "out" else f"out(c, senc(({text}, true), kdf({key})));")
@@ -65,7 +91,7 @@ def planted(seed, steps=7):
     text, value = drawn(rng, ELEMENT, threads[0], 2)
     lines[0].append(f"if {text} = {value} then event done;")
     process = "\n| ".join(f"({' '.join(each)} 0)" for each in lines)
-    names = "free x, y, z: exponent [private]. free H: G [private]. free e: exponent."
+    names = "free x, y, z: exponent [private]. free H: G [private]. free e: exponent. free k: bitstring [private]."
     return f"{names} query event(done).\nprocess {process}"
 
 
