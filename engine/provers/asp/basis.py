@@ -13,6 +13,7 @@ from typing import NamedTuple
 from elench.engine.kernel.schedule import own_name
 from elench.engine.provers.asp.nodes import Graph, Node, alignments
 from elench.engine.terms.normal_forms import Sum, Word
+from elench.engine.terms.prime_group import Operators
 from elench.engine.terms.term import Var
 
 
@@ -46,6 +47,8 @@ class Basis:
         for node in graph.nodes:  # the list grows as summands become nodes
             if node.sum and not isinstance(node.term, Var):
                 self._take_apart(node, node.sum)
+        if graph.theory.group and self._atoms:
+            self._add_arbitrary(graph.theory.group.operators)
 
     def _take_apart(self, node: Node, sum: Sum) -> None:
         self.summands[node] = []
@@ -66,6 +69,17 @@ class Basis:
             else:
                 self._atoms[inner][part] = None
             self.summands[node].append(Summand(word, part, times))
+
+    def _add_arbitrary(self, its: Operators) -> None:
+        """For each operand that is a sum or may be one, a summand that can be any element, or any exponent."""
+        arithmetic = [node.operands for node in self.graph.nodes if node.operands]
+        bases = dict.fromkeys(base for each in arithmetic for base in each.bases)
+        atoms = dict.fromkeys(atom for each in arithmetic for atom in each.atoms)
+        for operand, sum in product([*(bases | atoms)], self._atoms):
+            if (operand.sum is sum and not operand.term.ground) or (operand, sum) in self.open_sums:
+                unknown = Var("any", (its.identity if operand in bases else its.one).type)
+                self.own.append(self.graph.node(its.inverse(unknown) if operand in bases else its.neg(unknown)))
+                self._atoms[sum][self.own[-1]] = None
 
     def _meet(self, sum: Sum) -> None:
         if sum not in self._atoms:

@@ -108,7 +108,7 @@ def limits_of(bounds: Bounds, encoding: Encoding) -> list[str]:
     if encoding.has_arithmetic:
         limits.append("a message that the attacker computes serves as an element or as an exponent, but not as both")
     if encoding.has_arithmetic and encoding.has_sums:
-        limits.append("a sum holds only the model's own elements and exponents")
+        limits.append("a sum holds the model's own elements and exponents, and one more for each operand")
     if problem.theory.rules or problem.theory.permutations or problem.theory.associative:
         limits.append("equations applied at most twice in a row to one term")
     if problem.model.passive and any(not each.gives for each in encoding.meetings.transfers):

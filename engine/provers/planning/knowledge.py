@@ -105,9 +105,14 @@ class Knowledge:
         for pattern in patterns:
             if isinstance(pattern, App) and set(variables([pattern])) & set(open_variables):
                 for part in list(self.parts):
-                    for extended in self.theory.match(pattern, part, values):
+                    for extended in self._fits(pattern, part, values):
                         yield from self._completions(patterns, extended)
                 return
+
+    def _fits(self, pattern: App, part: Term, values: Substitution) -> Iterator[Substitution]:
+        if self._arithmetic:  # two unknown exponents fit in endless ways, and a hint names the one that is needed
+            return Matcher(self.theory).matches([pattern], [part], values)
+        return self.theory.match(pattern, part, values)
 
     def _apply(self, head: Symbol, args: tuple[Term, ...], recipes: tuple[Term, ...]) -> None:
         try:

@@ -252,5 +252,5 @@ class System:
         return [
             Demand(literal("matched", one, other, holds=False), differ=Differ(((one.term, other.term),)))
             for one, other in combinations(constants, 2)
-            if other in self.options.rivals.get(one, ())
+            if one.is_atom and other.is_atom and other in self.options.rivals.get(one, ())
         ]

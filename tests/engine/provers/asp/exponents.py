@@ -178,6 +178,15 @@ ATTACKED = {
         in(c, (U: G, V: G)); if U <> exp(g, r) then out(c, log(div(V, exp(U, x))))""",
     "a shared secret that pads with xor": f"""{XOR} {SECRET} new x: exponent; out(c, exp(g, x)); in(c, Y: G);
         if Y <> identity then new n: bitstring; out(c, (xor(n, kdf(exp(Y, x))), xor(s, n)))""",
+    "a share under a pad that leaks": f"""{XOR} fun bits(G): bitstring [typeConverter].
+        fun element(bitstring): G [typeConverter]. {SECRET} new pad: bitstring; new x: exponent;
+        out(c, (xor(bits(exp(g, x)), pad), pad)); in(c, m: bitstring);
+        let Y = element(xor(m, pad)) in if Y <> identity then out(c, sealed(exp(Y, x)))""",
+    "decryption by a rule with two exponents": """fun pair(G, G): bitstring [data]. free m: G [private].
+        reduc forall u: G, r: exponent, x: exponent; dec(pair(exp(g, r), mul(u, exp(g, times(r, x)))), x) = u.
+        query attacker(m). process new x: exponent; new r: exponent;
+        let box = pair(exp(g, r), mul(m, exp(g, times(r, x)))) in
+        out(c, box); in(c, other: bitstring); if other <> box then out(c, dec(other, x))""",
     "a pad that two keys share": f"""{XOR} {SECRET} new x: exponent; new y: exponent; out(c, (exp(g, x), exp(g, y)));
         (out(c, xor(s, kdf(exp(exp(g, x), y))))
         | in(c, (Y: G, m: bitstring)); out(c, xor(m, kdf(exp(Y, y)))))""",
