@@ -69,6 +69,10 @@ in_hand(Source) :- source(Source), extracted(Source).
 in_hand(Source) :- source(Source), involved(Source), know(Source).
 computed(Node) :- computes(Node), in_hand(Source) : draws(Node, Source).
 
+% Variables that are one message are computed together, as early as it can be.
+computes(Other) :- computes(Variable), tied(Variable, Other), involved(Variable).
+:- tied(Variable, Other), draws(Variable, Source), computes(Other), not draws(Other, Source).
+
 know(Node) :- computed(Node).
 extracted(Part) :- computed(Part), involved(Part), emitted(Part).
 know(Node) :- matched(Node, Other), know(Other).

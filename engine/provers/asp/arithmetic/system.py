@@ -54,6 +54,7 @@ class System:
         self.constants: dict[bool, dict[Node, None]] = {True: {}, False: {}}
         self.inverses: dict[App, None] = {}
         self._reasons: dict[Node, Literal] = {}
+        self._peers: dict[Node, list[Node]] = {}
         self._touched: set[Node] = set()
         self._visited: set[tuple[Node, bool]] = set()
         self._supported: set[Node] = set()
@@ -74,6 +75,10 @@ class System:
             first, second = sorted(map(self._root, (one, other)), key=lambda each: (not each.operands, bool(each.sum)))
             if first is not second and not second.operands:
                 self.aliases[second] = first
+        classes: dict[Node, list[Node]] = {}
+        for node in dict.fromkeys(each for pair in answer.matched for each in pair):
+            classes.setdefault(self._root(node), []).append(node)
+        self._peers = {node: each for each in classes.values() if all(n.is_atom for n in each) for node in each}
         for pair in answer.equations:
             for variable, value in (pair, pair[::-1]):
                 if variable in answer.imposed:
@@ -105,12 +110,17 @@ class System:
 
     def resolved(self, node: Node) -> Node:
         """What stands for a node. The system then depends on that."""
-        self._touched.add(node)
-        while node in self.aliases:
+        while True:
+            if peers := self._peers.get(node):  # the first of some matching atoms that is met stands for them all
+                self.aliases |= dict.fromkeys(peers, node)
+                del self.aliases[node]
+                self._peers = {each: others for each, others in self._peers.items() if others is not peers}
+            self._touched.add(node)
+            if node not in self.aliases:
+                return node
             if node in self._reasons:
                 self.literals.add(self._reasons[node])
-            self._touched.add(node := self.aliases[node])
-        return node
+            node = self.aliases[node]
 
     def is_constant(self, node: Node, is_element: bool) -> bool:
         """Whether the algebra does not look into a resolved node, where it expects an element or else an exponent."""
@@ -237,9 +247,11 @@ class System:
                 is_general = source.is_variable or (source.operands and (is_element or not source.operands.is_element))
                 if source not in sources and (is_general or source in self._touched):
                     self.literals.add(literal("draws", target, source, holds=False))
-        classes = {self._root(node) for node in self._touched}
+        direct = {frozenset(pair) for pair in self.answer.matched}
+        apart = (node for node in self._touched if node in self.aliases and node not in self._reasons)
+        indirect = {self._root(node) for node in apart if {node, self.aliases[node]} not in direct}
         for pair in self.answer.matched:
-            if self._root(pair[0]) in classes:
+            if self._touched.issuperset(pair) or self._root(pair[0]) in indirect:
                 self.literals.add(literal("matched", *pair))
         for node in self._touched:
             for other in self.options.rivals.get(node, ()):

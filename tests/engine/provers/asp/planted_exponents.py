@@ -65,7 +65,10 @@ def planted(seed, steps=7):
     lines = [[] for _ in threads]
     for step in range(steps):
         at, sort = rng.randrange(len(threads)), rng.choice([ELEMENT, ELEMENT, EXPONENT])
-        scope, kind = threads[at], rng.choice(["out", "out", "out", "in", "in", "test", "box", "differ", "tell", "sign"])
+        scope, kind = (
+            threads[at],
+            rng.choice(["out", "out", "out", "in", "in", "test", "box", "differ", "tell", "sign"]),
+        )
         text, value = drawn(rng, sort, scope, 2)
         if kind == "in":
             lines[at].append(f"in(c, v{step}: {sort});")
