@@ -141,6 +141,16 @@ ATTACKED = {
         (! new x: exponent; out(c, exp(g, x)); in(c, Y: G); event began(exp(g, a), mul(exp(Y, a), exp(exp(g, b), x))))
         | ! in(c, (E: G, X: G)); if E <> identity then new y: exponent; out(c, exp(g, y));
           event ended(E, mul(exp(X, b), exp(E, y)))""",
+    "MQV with a key that is registered late": """table registered(bitstring, G). const alice: bitstring.
+        event began(G). event ended(bitstring, G).
+        query n: bitstring, k: G; event(began(k)) && event(ended(n, k)) ==> n = alice.
+        letfun shared(X: G, A: G, y: exponent, b: exponent) =
+            exp(mul(X, exp(A, number(X))), add(y, times(number(exp(g, y)), b))).
+        process new a: exponent; new b: exponent; insert registered(alice, exp(g, a)); out(c, (exp(g, a), exp(g, b)));
+        (! in(c, (n: bitstring, e: exponent)); if n <> alice && e <> nought then insert registered(n, exp(g, e)))
+        | (! new x: exponent; out(c, exp(g, x)); in(c, Y: G); event began(shared(Y, exp(g, b), x, a)))
+        | ! in(c, (n: bitstring, X: G)); get registered(=n, A) in new y: exponent; out(c, exp(g, y));
+          if shared(X, A, y, b) <> identity then event ended(n, shared(X, A, y, b))""",
     "no forward secrecy": f"""{SECRET} new a: exponent; new b: exponent; out(c, (exp(g, a), exp(g, b)));
         (! new x: exponent; out(c, exp(g, x)); in(c, Y: G);
            out(c, sealed(mul(exp(Y, a), exp(exp(g, b), x))))) | phase 1; out(c, b)""",

@@ -31,7 +31,8 @@ FORMS = {
 PRIME = 2**61 - 1
 NUMERIC = {
     **{name: random.Random(name).randrange(PRIME) for name in "xyzeH"},
-    **{"g": 1, "identity": 0, "one": 1, "nought": 0},
+    **dict.fromkeys(["g", "one"], 1),
+    **dict.fromkeys(["identity", "nought"], 0),
     **dict.fromkeys(["exp", "times"], lambda a, b: a * b % PRIME),
     **dict.fromkeys(["mul", "add"], lambda a, b: (a + b) % PRIME),
     **dict.fromkeys(["div", "minus"], lambda a, b: (a - b) % PRIME),
