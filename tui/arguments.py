@@ -48,6 +48,13 @@ def grammar() -> Parser:
 
     _add_model(command("check", "parse and type-check a model"))
 
+    simulate = command("simulate", "show the run with no attacker, or where it blocks")
+    _add_model(simulate)
+    summary = "write the chart as svg or latex, or the graph as dot, mermaid or json"
+    simulate.add_argument("--to", choices=["svg", "latex", "dot", "mermaid", "json"], help=summary)
+    simulate.add_argument("-o", "--output", type=as_path, metavar="FILE", help=_OUTPUT)
+    simulate.add_argument("--timeout", type=as_seconds, default=60.0, metavar="SECONDS", help="wall time (default: 60)")
+
     crosscheck = command("crosscheck", "run every back end to its end, and compare their answers")
     _add_model(crosscheck)
     _add_scope(crosscheck)

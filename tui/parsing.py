@@ -19,6 +19,7 @@ EXAMPLES = {
     "elench": "verify handshake.pv",
     "elench verify": "handshake.pv --lib xor --timeout 120",
     "elench check": "handshake.pv",
+    "elench simulate": "handshake.pv --to svg -o handshake.svg",
     "elench crosscheck": "handshake.pv --backend horn,proverif",
     "elench privacy": "passport.pi --ideal-semantic",
     "elench explain": "handshake.solver_log --model handshake.pv",

@@ -19,8 +19,6 @@ from elench.tui.console import Console, Status
 from elench.tui.text.located import warning
 from elench.tui.text.proof import explained_lines, node_lines
 
-_GRAPH_FORMATS = {"dot": formats.dot, "mermaid": formats.mermaid, "json": formats.json_text}
-
 
 def run(arguments: Namespace, console: Console) -> Status:
     if arguments.output and not arguments.to:
@@ -69,7 +67,7 @@ def _explained(arguments: Namespace) -> Explained:
 
 
 def _exported(explained: Explained, graph: Graph, arguments: Namespace) -> str:
-    if write := _GRAPH_FORMATS.get(arguments.to):
+    if write := formats.WRITERS.get(arguments.to):
         return write(graph.around(arguments.node) if arguments.node else graph)
     outcome = explained.outcome
     if not (explained.problem and isinstance(outcome, Replayed)):

@@ -23,6 +23,8 @@ from elench.engine.language.syntax.printer.notation import Notation
 from elench.engine.source import Position
 from elench.engine.terms.term import App, Term, Var, subterms
 
+NETWORK = "network"
+
 
 class Narrated(NamedTuple):
     """One step of an attack, in words.
@@ -57,6 +59,7 @@ class Explanation(NamedTuple):
     world: str = ""
     rival: Explanation | None = None
     is_arithmetic: bool = False  # its terms are in the notation of a group
+    is_honest: bool = False  # it has no attacker, and `violation` says how it ends
 
 
 class _Rival(NamedTuple):
@@ -84,10 +87,23 @@ def explain(problem: Problem, query: Query, attack: Attack) -> Explanation:
     return told._replace(world=here, rival=rival if rival.steps else None)
 
 
+def explain_run(problem: Problem, run: Stepped, ending: tuple[str, ...]) -> Explanation:
+    """A run with no attacker. The network takes its place, and has a lane only if a message waits there."""
+    told = _told(problem, run, checks_of(problem, run), lambda trace, naming: ending, NETWORK)
+    is_used = any(
+        told.trace.intruder in (each.actor, each.peer) and each.kind != "phase" for each in told.trace.entries
+    )
+    return told._replace(trace=told.trace if is_used else told.trace._replace(intruder=""), is_honest=True)
+
+
 def _told(
-    problem: Problem, attack: Stepped, checks: list[Check], ending: Callable[[Trace, Naming], tuple[str, ...]]
+    problem: Problem,
+    attack: Stepped,
+    checks: list[Check],
+    ending: Callable[[Trace, Naming], tuple[str, ...]],
+    outsider: str = "",
 ) -> Explanation:
-    trace = trace_of(problem.model, attack)
+    trace = trace_of(problem.model, attack, outsider)
     naming = _naming(problem, attack, trace, checks)
     laws = Laws(problem, naming)
     constructions = Constructions(problem, trace, naming, laws)

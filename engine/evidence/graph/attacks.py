@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from elench.engine.evidence.explain.difference import names_in_tests, stated, world_names
 from elench.engine.evidence.graph.graph import Graph, Node, NodeClass
-from elench.engine.evidence.report.trace import Entry, trace_of
+from elench.engine.evidence.report.trace import Entry, Stepped, trace_of
 from elench.engine.kernel.distinction import Distinction
 from elench.engine.kernel.evaluate import Evaluator
 from elench.engine.kernel.replay import Attack
@@ -21,18 +21,17 @@ _RELATIONS = {"send": "attacker", "event": "event", "insert": "table"}
 
 def attack_graph(problem: Problem, query: Query, attack: Attack) -> Graph:
     builder = _Builder(problem, attack)
-    for entry in builder.trace.entries:
-        builder.add(entry)
     if distinction := attack.distinction:
         builder.add_tests(query, distinction, world_names(query, distinction, builder.trace)[0])
-    cited = {parent for node in builder.nodes for parent in node.parents}
-    ends = [node.id for node in builder.nodes if node.id not in cited]
-    builder.new(Node("", NodeClass.GOAL, f"violation of {query.text}", (*builder.deduced, *ends), "the whole run"))
-    return Graph("forward", builder.nodes)
+    return builder.graph(f"violation of {query.text}")
+
+
+def run_graph(problem: Problem, run: Stepped, ending: str) -> Graph:
+    return _Builder(problem, run).graph(ending)
 
 
 class _Builder:
-    def __init__(self, problem: Problem, attack: Attack) -> None:
+    def __init__(self, problem: Problem, attack: Stepped) -> None:
         self.evaluator, self.trace = Evaluator(problem), trace_of(problem.model, attack)
         self.notation = Notation(problem.theory)
         self.nodes: list[Node] = []
@@ -42,6 +41,14 @@ class _Builder:
         self.deduced: list[str] = []
         tests = (each for each in attack.steps if each.state and isinstance(each.state.node, pi.If))
         self.tested = {(each.thread, each.state.node.position) for each in tests if each.state}
+        for entry in self.trace.entries:
+            self.add(entry)
+
+    def graph(self, goal: str) -> Graph:
+        cited = {parent for node in self.nodes for parent in node.parents}
+        ends = [node.id for node in self.nodes if node.id not in cited]
+        self.new(Node("", NodeClass.GOAL, goal, (*self.deduced, *ends), "the whole run"))
+        return Graph("forward", self.nodes)
 
     def new(self, node: Node) -> str:
         self.nodes.append(node._replace(id=f"n{len(self.nodes) + 1}", parents=tuple(dict.fromkeys(node.parents))))

@@ -44,7 +44,7 @@ class _Layout(NamedTuple):
 def lanes_of(actors: Sequence[str], intruder: str) -> tuple[str, ...]:
     """A chart's lanes. The attacker's is in the middle, since most messages go to it or come from it."""
     middle = (len(actors) + 1) // 2
-    return (*actors[:middle], intruder, *actors[middle:])
+    return (*actors[:middle], *filter(None, [intruder]), *actors[middle:])
 
 
 def _lines(text: str, width: int, is_formula: bool, indent: str = "") -> list[str]:
@@ -55,14 +55,14 @@ def _lines(text: str, width: int, is_formula: bool, indent: str = "") -> list[st
 
 
 def _layout(explanation: Explanation, formulas: bool = False) -> _Layout:
-    lanes = lanes_of(explanation.trace.actors, explanation.trace.intruder)
+    lanes = lanes_of(explanation.trace.actors, explanation.trace.intruder) or ("",)
     margin = 2 + len(lanes[0]) / 2
     columns = {name: margin + index * _LANE for index, name in enumerate(lanes)}
     texts = [_Text(x - len(name) / 2, 1, name) for name, x in columns.items()]
     arrows, y = [], 2.0
     for step in explanation.steps:
         entry = step.entry
-        start, end = columns[entry.sender or entry.actor], columns[entry.receiver or entry.actor]
+        start, end = (columns.get(each or entry.actor, margin) for each in (entry.sender, entry.receiver))
         label = f"{entry.number}. " + (f"on {step.channel}: " if step.channel else "") + step.label
         for line in _lines(label, _LANE - 3, formulas):
             texts.append(_Text(min(start, end) + 1, y := y + (_TALLER if formulas else 1), line, formulas))
@@ -74,6 +74,7 @@ def _layout(explanation: Explanation, formulas: bool = False) -> _Layout:
     captions = [f"{name} = {text}" for name, text, _ in explanation.definitions]
     if explanation.world:  # one world's run shows no attack without the test that tells it from the other
         captions += [f"The run {explanation.world}.", *explanation.violation]
+    captions += explanation.violation if explanation.is_honest else ()
     for at, caption in enumerate(captions):
         is_formula = formulas and at < len(explanation.definitions)
         for line in _lines(caption, _LANE * max(2, len(lanes) - 1), is_formula, "    "):

@@ -76,3 +76,6 @@ def _written(node: Node) -> Json:
     fields["text"] = fields.pop("syntax") or node.text
     fields["class"] = str(fields.pop("kind"))
     return fields | {"inputs": [{"tag": tag, "node": id} for tag, id in node.inputs]}
+
+
+WRITERS = {"dot": dot, "mermaid": mermaid, "json": json_text}

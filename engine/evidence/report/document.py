@@ -14,9 +14,10 @@ from elench.engine.evidence.omissions import left_out
 from elench.engine.evidence.report import SCHEMA, schema
 from elench.engine.evidence.report.results import Answer, Attacked, Bounded, Proved, Report, Result
 from elench.engine.evidence.report.schedules import written_schedule
-from elench.engine.evidence.report.trace import Entry, trace_of
+from elench.engine.evidence.report.trace import Entry, Trace, trace_of
 from elench.engine.fields import Json
 from elench.engine.kernel.replay import Attack
+from elench.engine.kernel.schedule import Schedule
 from elench.engine.kernel.signature import Signature, TermTable
 from elench.engine.language.model.query import Query
 from elench.engine.language.problem import Problem
@@ -134,6 +135,13 @@ def _evidence(answer: Answer, problem: Problem, signature: Signature) -> schema.
     if isinstance(answer, Bounded):
         return schema.Bounds(answer.searched.sessions, [*answer.searched.limits], reasons)
     return schema.NoEvidence(reasons[0].cause, reasons[0].reason, reasons)
+
+
+def written_run(problem: Problem, schedule: Schedule, trace: Trace) -> Json:
+    """A run that is no attack, with the fields that an attack has for its steps."""
+    table = TermTable(Signature(problem))
+    run = written_schedule(schedule, table)
+    return {"steps": [schema.encoded(_step(entry, table, trace.names)) for entry in trace.entries], **run}
 
 
 def written_attack(attack: Attack, problem: Problem, signature: Signature) -> schema.Attack:

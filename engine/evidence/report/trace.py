@@ -68,7 +68,8 @@ class Stepped(Protocol):
     def steps(self) -> tuple[Step, ...]: ...
 
 
-def trace_of(model: Model, attack: Stepped) -> Trace:
+def trace_of(model: Model, attack: Stepped, outsider: str = "") -> Trace:
+    """`outsider` is a name for whoever is not a process, in place of the intruder's."""
     steps = [step for step in attack.steps if _is_shown(step)]
     cast: list[_Actor] = []
     parts = []
@@ -76,7 +77,7 @@ def trace_of(model: Model, attack: Stepped) -> Trace:
         assert step.action
         actor = _cast_as(cast, step.thread, step.state) if step.state else None
         parts.append((actor, _cast_as(cast, step.action.partners[0], step.receiver) if step.receiver else None))
-    intruder = _name_actors(cast)
+    intruder = _name_actors(cast, outsider)
     entries = []
     alone = _Actor(State(model.process, {}), (), intruder)
     for number, (step, (actor, partner)) in enumerate(zip(steps, parts, strict=True), 1):
@@ -107,7 +108,7 @@ def _cast_as(cast: list[_Actor], thread: Thread, state: State) -> _Actor:
     return actor
 
 
-def _name_actors(cast: list[_Actor]) -> str:
+def _name_actors(cast: list[_Actor], outsider: str) -> str:
     """Name each actor, and return the name that is left for the intruder."""
     taken = {actor.first.role[0].name for actor in cast if actor.first.role}
     derived: dict[pi.Process, str] = {}
@@ -121,7 +122,7 @@ def _name_actors(cast: list[_Actor]) -> str:
         seen[actor.name] += 1
         if runs[actor.name] > 1:
             actor.name += f"#{seen[actor.name]}"
-    return unused_name("Intruder" if "I" in taken else "I", taken)
+    return unused_name(outsider or ("Intruder" if "I" in taken else "I"), taken)
 
 
 def _readable_names(model: Model, attack: Stepped) -> dict[Term, str]:

@@ -36,9 +36,21 @@ def attack_lines(result: Result, problem: Problem, width: int, unicode: bool) ->
     return lines if unicode else [*map(without_dots, lines)]
 
 
+def run_lines(explanation: Explanation, model: Model, width: int, unicode: bool) -> list[str]:
+    """An honest run: its chart, or if that does not fit a line for each step, and the names that it uses."""
+    lines = chart_lines(explanation, width, unicode)
+    for step in () if lines else explanation.steps:
+        entry = step.entry
+        who = f"{entry.sender} -> {entry.receiver}" if entry.peer else entry.actor
+        lines += wrapped(f"{who}: {step.label}", width, f"{entry.number:>3}  ", _INDENT + "  ")
+    lines = [line for part in (lines, _legend(explanation, model, width)) if part for line in ("", *part)]
+    return lines if unicode else [*map(without_dots, lines)]
+
+
 def _legend(explanation: Explanation, model: Model, width: int) -> list[str]:
     powers = ", who only listens" if model.passive else ", who controls the network"
     lines = wrapped(f"{explanation.trace.intruder} is the intruder{powers}.", width, "  ", "    ")
+    lines *= not explanation.is_honest
     if explanation.creations:
         fresh = ", ".join(f"{name} ({place(position, model)})" for name, position in explanation.creations)
         lines += wrapped(f"Fresh names: {fresh}.", width, "  ", "    ")

@@ -31,10 +31,12 @@ _ASCII = _Glyphs("|", "-", "+", "+", "*", "=")
 def chart_lines(explanation: Explanation, width: int, unicode: bool) -> list[str]:
     """The chart, or nothing if the lifelines do not fit."""
     trace = explanation.trace
+    if not trace.actors:
+        return []
     lanes = lanes_of(trace.actors, trace.intruder)
     first = _GUTTER + min(len(lanes[0]) // 2, 4)
     spacing = min(_WIDEST_LANE, (width - first - 1 - min(len(lanes[-1]) // 2, 4)) // max(1, len(lanes) - 1))
-    if not trace.actors or spacing < _NARROWEST_LANE:
+    if spacing < _NARROWEST_LANE:
         return []
     chart = _Chart({name: first + index * spacing for index, name in enumerate(lanes)}, width, unicode)
     return [*chart.heading(), *(line for step in explanation.steps for line in chart.step(step)), chart.row()]
