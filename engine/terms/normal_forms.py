@@ -203,7 +203,7 @@ class NormalForms(ABC):
     def _redexes(self, left: App, term: App) -> Iterable[Substitution]:
         """The matches of a rule. The matcher would take a ground left side at its normal form, which is the
         question."""
-        if left.size > term.size and not self.sums:
+        if left.size > term.size and not (self.sums or self.group or self.partial):  # or an instance may be smaller
             return []  # and so a ground part of the rule is not normalised by the rule itself
         if left.ground:
             return [{}] if self.unrewritten(left, {}) is term else []

@@ -50,6 +50,8 @@ class Recogniser:
         try:
             self._find_rules()
             self._complete()
+            for each in [each for each, (law, _) in self.readings.items() if law == "not-understood"]:
+                self._doubt(self.theory.normal(each.left), self.theory.normal(each.right))  # a rule may remove a head
         except Undecided as reason:
             self._abandon_rules(str(reason))
         self._close_permutations()
@@ -306,7 +308,7 @@ class Recogniser:
                     self.theory.doubtful.add(head)
                     if sure and (directions := self._directions(one, two)):
                         self.theory.doubtful.add(directions[0][0].left.head)
-                    elif sure:
+                    elif sure or (self.theory.group and any(map(self.theory.group.heads, (one, two)))):
                         self._doubt(one, two)
                 self._withdraw(added[1:])
                 return
@@ -326,6 +328,8 @@ class Recogniser:
         for side, other in ((left, right), (right, left)):
             if isinstance(side, Var):
                 self.theory.collapsing |= side not in variables([other])
+            elif self.theory.group and self.theory.group.heads(side):
+                self.theory.collapsing = True  # one more law of a field makes its atoms equal
             elif self.theory.sum_of(side):
                 self.theory.doubtful.update(part.head for part in subterms([side]) if isinstance(part, App))
             else:

@@ -12,9 +12,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
+from elench.engine.language.model.query import Correspondence, leaves, terms_of
+from elench.engine.language.problem import Problem
 from elench.engine.provers.asp.bounds import Bounds, Level
 from elench.engine.provers.asp.encoding import Encoding
 from elench.engine.provers.interface import Finding, GaveUp, Job, Progress
+from elench.engine.terms.term import subterms, variables
 
 GROWTH = 3  # a guess at how much longer each grounding takes than the last
 Program = TypeVar("Program")
@@ -107,6 +110,8 @@ def limits_of(bounds: Bounds, encoding: Encoding) -> list[str]:
         limits.append("homomorphisms applied no deeper than in the model's own terms")
     if encoding.has_arithmetic:
         limits.append("a message that the attacker computes serves as an element or as an exponent, but not as both")
+    if encoding.has_arithmetic and _solves_for_variables(problem):
+        limits.append("the arithmetic in a destructor or a conclusion is not solved in every way")
     if encoding.has_arithmetic and encoding.has_sums:
         limits.append("a sum holds the model's own elements and exponents, and one more for each operand")
     if problem.theory.rules or problem.theory.permutations or problem.theory.associative:
@@ -114,3 +119,14 @@ def limits_of(bounds: Bounds, encoding: Encoding) -> list[str]:
     if problem.model.passive and any(not each.gives for each in encoding.meetings.transfers):
         limits.append("the attacker does not overhear two processes on a channel that it has learnt")
     return limits
+
+
+def _solves_for_variables(problem: Problem) -> bool:
+    """Whether a destructor or a conclusion has a variable under an operator of the group that nothing else fixes."""
+    group, model = problem.theory.group, problem.model
+    claims = [each.claim for each in (*model.queries, *model.restrictions) if isinstance(each.claim, Correspondence)]
+    parts = [arg for symbol in model.symbols for rule in symbol.rules for arg in rule.args]
+    for claim in claims:
+        fixed = set(variables(terms_of(claim.premises)))
+        parts += [each for each in terms_of(leaves(claim.conclusion)) if not fixed.issuperset(variables([each]))]
+    return any(group and group.heads(each) and not each.ground for each in subterms(parts))

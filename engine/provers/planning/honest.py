@@ -120,7 +120,7 @@ def _options(network: Network, place: Place) -> Iterator[tuple[Offer, State, int
 
 
 def _told(network: Network, place: Place, inputs: int) -> Iterator[tuple[Network, Place | None]]:
-    """The states in which the thread has been told parameters, with its place if it waits for more with nothing sent."""
+    """The states in which the thread has been told parameters, with its place if it waits and has sent nothing."""
     for offer, state, _ in _options(network, place) if inputs else ():
         if network.is_parameter(place, offer):
             told = network.after(place, offer, state)

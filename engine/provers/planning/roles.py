@@ -9,8 +9,8 @@ from __future__ import annotations
 from functools import cache
 from typing import NamedTuple
 
-from elench.engine.source import Position
 from elench.engine.language.model import process as pi
+from elench.engine.source import Position
 from elench.engine.terms.term import EQUAL, FALSE
 
 VISIBLE = pi.Input | pi.Output | pi.Event | pi.Insert | pi.Sync

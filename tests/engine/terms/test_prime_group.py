@@ -150,3 +150,23 @@ def test_an_equation_may_abbreviate_a_power():
     problem = group_problem("fun pk(exponent): G. equation forall x: exponent; exp(g, x) = pk(x). process 0")
     assert [each.law for each in problem.readings] == ["rewrite"] and not problem.theory.doubtful
     assert [each.name for each in problem.theory.rules] == ["pk"]
+
+
+@pytest.mark.parametrize(
+    "equations",
+    [
+        "fun p(exponent): G. equation forall x: exponent; p(x) = exp(g, x); forall x, y: exponent; p(x) = p(y).",
+        """fun f(exponent, exponent): exponent. equation forall x: exponent, y: exponent; f(x, y) = add(x, neg(y));
+        forall x: exponent, y: exponent; f(x, y) = f(y, x).""",
+    ],
+)
+def test_a_law_about_an_abbreviation_adds_to_those_of_the_group(equations):
+    assert group_problem(f"{equations} process 0").theory.collapsing
+
+
+def test_doubt_about_an_abbreviation_falls_on_what_it_stands_for():
+    problem = problem_of(
+        """fun p(bitstring): bitstring. fun h(bitstring, bitstring): bitstring.
+        equation forall x: bitstring; p(x) = h(x, x); forall x: bitstring, y: bitstring; p(x) = p(y). process 0"""
+    )
+    assert {each.name for each in problem.theory.doubtful} == {"p", "h"}

@@ -21,6 +21,7 @@ from elench.engine.kernel.proofs.facts import Clause
 from elench.engine.kernel.proofs.invariant import Invariant
 from elench.engine.kernel.proofs.saturation import Check
 from elench.engine.kernel.proofs.translation import Setting
+from elench.engine.kernel.schedule import Rejected
 from elench.engine.language.model.query import NEVER, Correspondence
 from elench.engine.provers.horn.powers.trees import Exhausted, Search, Tree, script
 from elench.engine.provers.horn.powers.wording import arguments_of, endless, formless, obstacle
@@ -65,6 +66,8 @@ def search(job: Job, efforts: tuple[float, ...] = EFFORTS) -> Iterator[Finding]:
             except Exhausted as spent:
                 yield from [GaveUp(query, "diverges", *endless(spent.clause, spent.invariant))] * (query not in told)
                 continue
+            except Rejected:  # only writing it down can be refused, for want of a symbol
+                finding = GaveUp(query, "unsupported", "the proof needs an operator of the group that the model lacks")
             except Undecided as doubt:
                 finding = GaveUp(query, "unsupported", str(doubt))
             pending.remove((query, precise))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from elench.engine.provers.interface import GaveUp, Proof
+from elench.engine.provers.interface import GaveUp, Proof, Run
 from tests.engine.provers.horn.powers.group_models import FALSE, HEAD, SECRET, TRUE
 from tests.running import check, findings, group_problem, problem_of
 
@@ -99,3 +99,35 @@ def test_messages_that_only_the_cover_makes_equal_may_differ():
 def test_secrecy_is_proved_in_the_cover():
     problem = problem_of(PARTIAL + "query attacker(exp(g, times(a, b))). process out(c, (exp(g, a), exp(g, b)))")
     assert check(problem, 0, findings("horn", problem)[0].certificate).query == 0
+
+
+DEFINED = """fun pub(exponent): G. equation forall x: exponent; pub(x) = exp(g, x).
+fun seal(bitstring, exponent): bitstring. fun unseal(bitstring, G): bitstring.
+equation forall m: bitstring, x: exponent; unseal(seal(m, x), pub(x)) = m."""
+
+
+@pytest.mark.parametrize("key", ["one", "nought"])
+def test_a_rule_applies_to_a_power_that_is_smaller_than_its_pattern(key):
+    problem, finding = answer(f"{DEFINED} {SECRET} process out(c, unseal(seal(s, {key}), pub({key})))")
+    assert not isinstance(finding, Proof)
+    assert isinstance(findings("asp", problem)[0], Run)
+
+
+UNSIGNED = """type G. type E. free c: channel. free s: G [private]. const g, id: G. const one: E. fun h(G): E.
+fun exp(G, E): G. fun mul(G, G): G. fun over(G): G. fun times(E, E): E. fun box(G, G): G.
+equation forall b: G, x: E, y: E; exp(exp(b, x), y) = exp(b, times(x, y)). equation forall b: G; exp(b, one) = b.
+equation forall x: E, y: E; times(x, y) = times(y, x). equation forall x: E; times(x, one) = x.
+equation forall x: E, y: E, z: E; times(x, times(y, z)) = times(times(x, y), z).
+equation forall x: G, y: G; mul(x, y) = mul(y, x). equation forall x: G; mul(x, id) = x.
+equation forall x: G, y: G, z: G; mul(x, mul(y, z)) = mul(mul(x, y), z). equation forall x: G; mul(x, over(x)) = id.
+equation forall x: G, y: G, e: E; exp(mul(x, y), e) = mul(exp(x, e), exp(y, e)). query attacker(s). process """
+
+
+def test_an_element_may_be_the_identity_where_no_exponent_is_nought():
+    text = UNSIGNED + "in(c, (R: G, z: E)); if exp(g, z) = mul(R, exp(g, h(R))) then if R = id then out(c, s)"
+    assert isinstance(findings("horn", problem_of(text))[0], GaveUp)
+
+
+def test_a_proof_that_needs_an_operator_that_the_model_lacks_is_no_crash():
+    text = UNSIGNED + "new a: E; out(c, (over(exp(g, a)), box(s, g)))"
+    assert "that the model lacks" in findings("horn", problem_of(text))[0].reason
