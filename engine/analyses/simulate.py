@@ -89,7 +89,7 @@ def written_simulation(simulation: Simulation) -> Json:
             "role": block.role,
             "reason": block.why,
             "difference": sides,
-            "exhaustive": simulation.is_whole,
+            "cut_short": not simulation.is_whole,
         }
         content["block"] |= written_position(block.position)
     content["broken"] = [written_position(each.position) for each in simulation.broken]

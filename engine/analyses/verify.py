@@ -3,6 +3,7 @@
 - Is a proof empty? `horn` says so of its own. For any other, each requisite becomes a query of reachability.
 - Does an attack need the laws that a weakened xor was given? The query is asked again of the model as it is written.
 - Do weak secrets that are each proved fall together? `joint_guess` has the queries that would show it.
+- Does a role finish only with the attacker's help? That is asked at the start, and `helped` has the queries.
 
 Each such *follow-up* is a small search by the built-in back ends. It starts as soon as its answer is in, beside the
 main search, so that neither the other queries nor the back end that came first can change what is said.
@@ -14,20 +15,27 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from elench.engine.analyses.joint_guess import JointGuess
+from elench.engine.analyses.tautology import TAUTOLOGY, tautology
 from elench.engine.evidence.report.results import Answer, Attacked, Crash, Need, Options, Proved, Report, Result
 from elench.engine.kernel.replay import replay
 from elench.engine.kernel.schedule import Rejected
+from elench.engine.language.model.query import Query
 from elench.engine.language.model.requisites import UNEXAMINED, VACUOUS, Requisite, asking, emptiness, requisites
 from elench.engine.language.problem import Problem, as_written
 from elench.engine.runtime.portfolio.registry import Backend
 from elench.engine.runtime.portfolio.runner import POLL, Event, Listener, Portfolio, Witness, search_time, verify
 from elench.engine.source import Notice
 
+if TYPE_CHECKING:
+    from elench.engine.analyses.helped import Helped
+
 # The seconds that a follow-up may take, or else as long as its answer took.
 FOR_EMPTINESS, FOR_LAWS = 10.0, 3.0
 FOR_GUESSES = 3.0  # and no longer: a guessing attack is shallow, and a proof that there is none is not needed
+FOR_HELP = 2.0  # the same
 TRUE_XOR = "true-xor"
 
 
@@ -45,6 +53,7 @@ def verified(
     """Answer the queries, with the follow-ups. Once there is `enough`, the main search ends, and they go on."""
     started = time.monotonic() if started is None else started
     follow_ups = _FollowUps(problem, options, listener, started)
+    follow_ups.unrehearsed = [problem.model.queries[at] for at in options.queries or range(len(problem.model.queries))]
 
     def hear(event: Event) -> None:
         listener(event)
@@ -81,6 +90,9 @@ class _FollowUps:
         self.rereading: Portfolio | None = None
         self.joint = JointGuess(problem)
         self.guessing: Portfolio | None = None
+        self.unrehearsed: list[Query] = []  # the queries for which the honest run has yet to be looked at
+        self.helped: Helped | None = None
+        self.helping: Portfolio | None = None
         self.notices: list[Notice] = []
         self.crashes: list[Crash] = []
         self.without: dict[int, Answer] = {}  # the answer without the laws, where a run has needed them
@@ -92,6 +104,8 @@ class _FollowUps:
         index, answer = event.number - 1, event.answer
         if isinstance(answer, Proved):
             self.joint.note(event.query)
+            for notice in filter(None, [tautology(self.problem, index)]):
+                self._tell(notice)
         if isinstance(answer, Proved) and not answer.proof.examined:
             self.proofs += [(index, each) for each in requisites(self.problem.seen_by(event.query).model, event.query)]
         elif isinstance(answer, Attacked) and self.problem.added:
@@ -130,6 +144,31 @@ class _FollowUps:
             if not (self.guessing.is_active and self.guessing.open):
                 search, self.guessing = self.guessing, None
                 self.joint.hear(self._ended(search))
+        self._attend_help(0 if self.examining or self.rereading or self.guessing else seconds)
+
+    def _attend_help(self, seconds: float) -> None:
+        if self.unrehearsed:
+            from elench.engine.analyses.helped import Helped  # by now the back ends have started
+
+            self.helped, self.unrehearsed = Helped(self.problem, self.unrehearsed), []
+        if self.helping and self.helped:
+            self.helping.attend(seconds)
+            if not (self.helping.is_active and self.helping.open):
+                search, self.helping = self.helping, None
+                self.helped.hear(self._ended(search))
+
+    def _has_empty_proof(self, report: Report) -> bool:
+        """Its warning has then said where the honest run blocks."""
+        return any(each.code == VACUOUS for each in (*report.notices, *self.notices))
+
+    def _ask_about_help(self, report: Report) -> None:
+        """The attacks so far may show it, and otherwise a search begins."""
+        self._attend_help(0)
+        if self.helped and not self._has_empty_proof(report):
+            for answer in (each.answer for each in report.results if isinstance(each.answer, Attacked)):
+                self.helped.see(answer)
+            if self.helped.waiting:
+                self.helping = self._started(*self.helped.questions(), FOR_HELP, is_brief=True)
 
     def _started(self, problem: Problem, queries: Sequence[int], least: float, is_brief: bool = False) -> Portfolio:
         now = time.monotonic()
@@ -163,6 +202,8 @@ class _FollowUps:
 
     def completed(self, report: Report, cancelled: Callable[[], bool]) -> Report:
         self.deadline -= report.writing
+        if not report.interrupted:
+            self._ask_about_help(report)
         for search in self._searches():
             search.end = min(search.end, self.deadline)
         while self.proofs or self.attacks or self.joint.waiting or self._searches():
@@ -172,12 +213,16 @@ class _FollowUps:
                     search.end = 0.0
             self.attend(POLL)
         attacked = [each.query for each in report.results if isinstance(each.answer, Attacked)]
-        for notice in self.joint.notices(attacked):
+        helped = self.helped.notices() if self.helped and not self._has_empty_proof(report) else []
+        for notice in (*self.joint.notices(attacked), *helped):
             self._tell(notice)
         empty = {each.about for each in report.notices if each.code == VACUOUS}
         return report._replace(
             results=tuple(map(self._with_needs, report.results)),
-            notices=(*report.notices, *(each for each in self.notices if each.about not in empty)),
+            notices=(
+                *report.notices,
+                *(each for each in self.notices if each.code == TAUTOLOGY or each.about not in empty),
+            ),
             crashes=(*report.crashes, *self.crashes),
             seconds=time.monotonic() - self.started,
         )
@@ -198,7 +243,9 @@ class _FollowUps:
         return result._replace(answer=replace(answer, needs=(*answer.needs, need)))
 
     def _searches(self) -> list[Portfolio]:
-        return [each for each in (self.examining and self.examining[0], self.rereading, self.guessing) if each]
+        return [
+            each for each in (self.examining and self.examining[0], self.rereading, self.guessing, self.helping) if each
+        ]
 
     def close(self) -> None:
         for search in self._searches():

@@ -8,8 +8,9 @@ restrictions have not, so where there are any, the claim is only about the runs 
 from __future__ import annotations
 
 from collections.abc import Generator, Iterator, Sequence
+from functools import cached_property
 from itertools import islice, pairwise
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from elench.engine.kernel.proofs.answers import NOTHING
 from elench.engine.kernel.proofs.facts import GOAL, RAISED, SOMEWHERE, bundled, occurrence_symbol
@@ -20,10 +21,12 @@ from elench.engine.language.problem import Problem
 from elench.engine.provers.clauses.clause import Abstraction, Clause
 from elench.engine.provers.clauses.goals import event_of
 from elench.engine.provers.clauses.protocol import Path, Translation
-from elench.engine.provers.horn.mismatch import nearest_miss
 from elench.engine.provers.horn.prover import Prover, assumptions_of
 from elench.engine.provers.horn.question import Question
 from elench.engine.source import Notice, Position
+
+if TYPE_CHECKING:
+    from elench.engine.provers.planning.diagnosis import Diagnosis
 
 MOST_STEPS = 3000  # for one question, after which it is left open
 _OBSTACLES = {
@@ -131,8 +134,7 @@ class Vacuity:
             if type(node) in _OBSTACLES and (yield from self._is_reached(clauses)) is False:
                 role = next((each.name for each in reversed(line[:at]) if isinstance(each, pi.Role)), "the process")
                 if following is pi.continuations(node)[0]:
-                    why = (yield from self._why(role, clauses)) or _OBSTACLES[type(node)]
-                    stop = f"never gets past line {node.position.line}: {why}"
+                    stop = f"never gets past line {node.position.line}: {self._why(node)}"
                 else:
                     stop = f"never takes the else branch of line {node.position.line}"
                 return _Failure(f"{never}, since {role} {stop}", node.position)
@@ -160,16 +162,18 @@ class Vacuity:
             question.store.push(self.prover.resolution.initial(goal))
         return _is_derivable(question)
 
-    def _why(self, role: str, clauses: list[Clause]) -> Generator[None, None, str]:
-        for clause in clauses[:1]:
-            pieces = [
-                piece for fact in reversed(clause.premises) for piece in self.prover.simplifier.pieces(fact) or ()
-            ]
-            for fact in pieces:
-                if fact.head not in self.prover.simplifier.blocking:
-                    if (yield from self._is_reached([clause._replace(premises=(fact,))])) is False:
-                        return nearest_miss(role, fact, self.prover.translated) or ""
-        return ""
+    def _why(self, node: pi.Process) -> str:
+        block = self._honest_block
+        if block and block.position == node.position:
+            return block.why
+        return f"in the honest run, {block.sentence}" if block else _OBSTACLES[type(node)]
+
+    @cached_property
+    def _honest_block(self) -> Diagnosis | None:
+        """Where the honest run first blocks, if a difference between two roles is the cause."""
+        from elench.engine.provers.planning.diagnosis import first_difference  # few proofs are empty
+
+        return first_difference(self.prover.problem)
 
 
 def _is_derivable(question: Question) -> Generator[None, None, bool | None]:

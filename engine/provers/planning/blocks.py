@@ -7,6 +7,7 @@ which they differ. Of those, the pair that was computed first is the cause, and 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import combinations
 from typing import NamedTuple
 
 from elench.engine.kernel.evaluate import FAILED, Environment, Evaluator
@@ -15,7 +16,7 @@ from elench.engine.kernel.schedule import Rejected, Schedule, Thread
 from elench.engine.kernel.threads import State, accepting, operands, silent
 from elench.engine.language.model import process as pi
 from elench.engine.language.problem import Problem
-from elench.engine.provers.planning.honest import HonestRun
+from elench.engine.provers.planning.honest import HonestRun, can_go_on
 from elench.engine.provers.planning.network import Offer, Place
 from elench.engine.provers.planning.roles import Role, forks, is_idle, main_branch
 from elench.engine.terms.term import BOOL, App, Kind, Symbol, Term, Var, subterms
@@ -29,13 +30,14 @@ class Clash(NamedTuple):
 
 
 class Block(NamedTuple):
-    """A role stops at `state`, perhaps once it has been offered something, and perhaps because of a `clash`."""
+    """A role stops at `state`, perhaps because of a `clash`. It has `refused` an offer, or else has `heard` one."""
 
     role: Role
     thread: Thread
     state: State
     refused: tuple[Place, Offer] | None = None
     clash: Clash | None = None
+    heard: Offer | None = None
 
 
 class Origin(NamedTuple):
@@ -137,15 +139,14 @@ def first_block(run: HonestRun) -> Block | None:
 
 def _blocks(run: HonestRun, role: Role) -> Iterator[tuple[tuple[int, ...], Block]]:
     network = run.network
-    delivered = {offer for _, offer in network.taken}
+    delivered = {offer.source.node for _, offer in network.taken if offer.source}
     furthest = max((at + 1 for at, node in enumerate(role.path) if node in network.reached), default=0)
-    for place in network.stopped:
-        if place.state.node in role.path[furthest:]:
-            yield (
-                (3, 0, 0, 0),
-                Block(role, place.thread, place.state, None, _failure(network.problem, place.state, None)[1]),
-            )
-    for place in (each for each in network.waiting if each.state.node in role.path[furthest:]):
+    for place in (each for each in network.stopped if each.state.node in role.path[furthest:]):
+        clash, is_real = _failure(network.problem, place.state, None)[1], not place.heard or place.heard.source
+        yield (3 if is_real else 1, 0, 0, 0), Block(role, place.thread, place.state, None, clash, place.heard)
+    for place in (
+        each for each in network.waiting if each.state.node in role.path[furthest:] and not can_go_on(network, each)
+    ):
         yield (not isinstance(place.state.node, pi.Input), 0, 0, 0), Block(role, place.thread, place.state)
         for offer in (each for each in network.offers(place) if each.values and (each.source or each.sender)):
             state, clash = _failure(network.problem, place.state, offer)
@@ -153,12 +154,11 @@ def _blocks(run: HonestRun, role: Role) -> Iterator[tuple[tuple[int, ...], Block
                 passed = role.path.index(state.node) - role.path.index(place.state.node)
                 count = len(differences(network.problem, clash)) if clash else 9
                 is_alike = clash and getattr(clash.one, "head", None) is getattr(clash.other, "head", None)
-                is_news = (bool(offer.sender) or offer not in delivered) and not (
-                    offer.source and offer.source.node and forks(offer.source.node)
-                )
-                merit = 2 if is_news else int(bool(passed or is_alike)), passed, bool(is_alike), -count
+                source = offer.source and offer.source.node
+                is_news = not source or not (source in delivered or forks(source))
+                merit = 1 + bool(is_alike) if is_news else int(bool(is_alike)), is_news, passed, -count
                 if merit[0]:
-                    yield merit, Block(role, place.thread, state, (place, offer), clash)
+                    yield merit, Block(role, place.thread, state, (place, offer), clash, offer)
 
 
 def _failure(problem: Problem, state: State, offer: Offer | None) -> tuple[State | None, Clash | None]:
@@ -171,6 +171,20 @@ def _failure(problem: Problem, state: State, offer: Offer | None) -> tuple[State
         if not following and (is_idle(state.node) or operands(evaluator, state) is not None):
             return None, None
     return state, evaluator.clash
+
+
+def swapped(problem: Problem, block: Block) -> tuple[int, int] | None:
+    """Two fields of the refused tuple, if the role would pass its tests with one in the place of the other."""
+    message = block.refused[1].values[0] if block.refused and block.refused[1].values else None
+    if not (block.refused and isinstance(message, App) and message.head.data):
+        return None
+    for one, other in combinations(range(len(message.args)), 2):
+        fields = list(message.args)
+        fields[one], fields[other] = fields[other], fields[one]
+        state = _failure(problem, block.refused[0].state, Offer((message.head.of(tuple(fields)),)))[0]
+        if fields != [*message.args] and state is None:
+            return one, other
+    return None
 
 
 def origins(problem: Problem, schedule: Schedule, block: Block) -> dict[Term, Origin]:

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import NamedTuple
 
 from elench.engine.kernel.evaluate import FAILED
-from elench.engine.kernel.schedule import Schedule
+from elench.engine.kernel.schedule import Rejected, Schedule, is_own_name
 from elench.engine.kernel.threads import State, operands
 from elench.engine.language.model import process as pi
+from elench.engine.language.problem import Problem
 from elench.engine.language.syntax.printer.notation import Notation
-from elench.engine.provers.planning.blocks import Block, Clash, differences, first_block, origins
-from elench.engine.provers.planning.honest import HonestRun, schedule_of
+from elench.engine.provers.planning.blocks import Block, Clash, differences, first_block, origins, swapped
+from elench.engine.provers.planning.honest import HonestRun, honest_run, schedule_of
 from elench.engine.source import Position
-from elench.engine.terms.term import App, Kind, Term, subterms
+from elench.engine.terms.term import App, Kind, Term, Undecided, subterms
 
+BRIEFLY = 1.0  # seconds
 LONGEST = 120  # characters of one term
 
 
@@ -47,15 +50,36 @@ def diagnosis(run: HonestRun) -> Diagnosis | None:
     if block is None:
         role = run.unfinished[0]
         node = next(each for each in role.path if each not in run.network.reached and not isinstance(each, pi.Role))
-        return Diagnosis(role.name, node.position, "no honest run comes to that line", (), schedule_of(run))
+        return Diagnosis(role.name, node.position, "no run was found that gets past it", (), schedule_of(run))
     schedule = schedule_of(run, block.refused)
-    sides = _Telling(run, block, schedule).sides()
+    telling = _Telling(run, block, schedule)
+    if fields := swapped(run.network.problem, block):
+        own, other = telling.orders()
+        why = f"{own.role} reads fields {fields[0] + 1} and {fields[1] + 1} in the other order"
+        why += f" on line {own.position.line}, where {other.role} sends {other.text} on line {other.position.line}"
+        return Diagnosis(block.role.name, block.state.node.position, why, (own, other), schedule)
+    sides = telling.sides()
     why = _difference(*sides) if sides else _obstacle(run, block)
     return Diagnosis(block.role.name, block.state.node.position, why, tuple(each for each, _ in sides), schedule)
 
 
+def first_difference(problem: Problem) -> Diagnosis | None:
+    """The diagnosis, if a short search finds that two roles differ."""
+    with suppress(Rejected, Undecided):
+        run = honest_run(problem, BRIEFLY)
+        found = diagnosis(run) if run.is_whole else None
+        return found if found and found.difference else None
+    return None
+
+
 def _difference(own: tuple[Side, Term], other: tuple[Side, Term]) -> str:
     (first, wanted), (second, sent) = own, other
+    if first.position == second.position:
+        return (
+            f"it has {first.text} where it needs {second.text}"
+            if wanted.ground
+            else f"it has {second.text} where it needs {first.text}"
+        )
     there = f"on line {second.position.line}"
     if isinstance(wanted, App) and isinstance(sent, App) and not (wanted.ground or wanted.head.name or sent.head.name):
         return f"{first.role} reads {len(wanted.args)} fields, {second.role} sends {len(sent.args)} {there}"
@@ -94,6 +118,7 @@ def _text(run: HonestRun, term: Term, state: State | None) -> str:
     }
     fresh = [each for each in subterms([term]) if isinstance(each, App) and each.head.kind is Kind.FRESH]
     names: dict[Term, str] = {each: each.head.name + f" (line {lines[each.head]})" * (not state) for each in fresh}
+    names |= {each: "own" for each in subterms([term]) if is_own_name(each)}
     for variable, value in reversed([*state.environment.items()]) if state else ():
         is_constant = isinstance(value, App) and not value.args and value.head.kind is not Kind.FRESH
         if not (is_constant or value is FAILED or variable.name[0] in "~_" or (value is term and value not in fresh)):
@@ -124,6 +149,17 @@ class _Telling:
             for (term, state), text in zip(halves, texts, strict=True)
         ]
 
+    def orders(self) -> tuple[Side, Side]:
+        """The refused message, as it is read and as it is sent."""
+        assert self.block.refused and self.block.refused[1].values
+        (place, offer), sender = self.block.refused, self._maker(self.block.refused[1].values[0])
+        pattern = getattr(place.state.node, "pattern", None)
+        fields = [getattr(each, "name", "_") for each in getattr(pattern, "fields", [pattern])]
+        own = Side(
+            self.block.role.name, f"({', '.join(fields)})" if fields[1:] else fields[0], place.state.node.position
+        )
+        return own, Side(self._role(sender), _text(self.run, (offer.values or ())[0], sender), sender.node.position)
+
     def _placed(self, clash: Clash) -> tuple[list[Term], list[State]]:
         """Its terms, and the thread that has each. What a destructor would have needed gives way to its argument."""
         one, other = clash
@@ -141,13 +177,11 @@ class _Telling:
         return self.origins[term].state if term in self.origins else self._sender()
 
     def _is_received(self, term: Term) -> bool:
-        return bool(self.block.refused) and term in subterms(
-            self.block.refused[1].values or () if self.block.refused else ()
-        )
+        return self.block.heard is not None and term in subterms(self.block.heard.values or ())
 
     def _sender(self) -> State:
-        """The thread that sent what was refused, as far as its line goes."""
-        offer = self.block.refused and self.block.refused[1]
+        """The thread that sent the last message, as far as its line goes."""
+        offer = self.block.heard
         if offer and offer.sender:
             return offer.sender.state
         return State(offer.source.node, {}) if offer and offer.source and offer.source.node else self.block.state

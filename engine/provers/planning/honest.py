@@ -7,7 +7,7 @@ then each message is delivered in turn. Of the sessions that can come next, the 
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from heapq import heappop, heappush
 from itertools import chain, count
@@ -47,7 +47,7 @@ class HonestRun(NamedTuple):
 
 
 def honest_run(problem: Problem, seconds: float) -> HonestRun:
-    """Raises `Undecided` if the equations leave a step open."""
+    """The search takes about so many `seconds` of the processor at most. Raises `Undecided` if a step is open."""
     search, runs = _Search(problem, seconds), list[HonestRun]()
     is_replicated = any(isinstance(each, pi.Replicate) for each in pi.nodes(problem.model.process))
     try:
@@ -67,15 +67,15 @@ def honest_run(problem: Problem, seconds: float) -> HonestRun:
 class _Search:
     def __init__(self, problem: Problem, seconds: float) -> None:
         self.problem, self.roles, self.is_whole = problem, roles_of(problem.model.process), True
-        self.wanted, self.deadline = {node for role in self.roles for node in role.path}, time.monotonic() + seconds
+        self.wanted, self.deadline = {node for role in self.roles for node in role.path}, time.thread_time() + seconds
 
     def merit(self, network: Network) -> tuple[int, int, int]:
         reached = {node.position for node in network.reached if node in self.wanted}
         return len(HonestRun(network, self.roles, False).finished), len(reached), -len(network.taken)
 
     def _has_time(self) -> bool:
-        self.is_whole &= time.monotonic() < self.deadline
-        return time.monotonic() < self.deadline
+        self.is_whole &= time.thread_time() < self.deadline
+        return time.thread_time() < self.deadline
 
     def run(self, copies: int, patience: int) -> HonestRun:
         network = Network(self.problem, copies)
@@ -109,9 +109,9 @@ class _Search:
         return best
 
 
-def _options(network: Network, place: Place) -> Iterator[tuple[Offer, State, int]]:
+def _options(network: Network, place: Place, parameters: bool) -> Iterator[tuple[Offer, State, int]]:
     """The offers that keep the thread going, with its state after each and the new tests that it then passes."""
-    for offer in network.offers(place):
+    for offer in network.parameters(place) if parameters else network.offers(place):
         is_again = (
             offer.source and isinstance(place.state.node, pi.Input) and (place.state.node, offer) in network.taken
         )
@@ -121,12 +121,16 @@ def _options(network: Network, place: Place) -> Iterator[tuple[Offer, State, int
 
 def _told(network: Network, place: Place, inputs: int) -> Iterator[tuple[Network, Place | None]]:
     """The states in which the thread has been told parameters, with its place if it waits and has sent nothing."""
-    for offer, state, _ in _options(network, place) if inputs else ():
-        if network.is_parameter(place, offer):
-            told = network.after(place, offer, state)
-            again = next((each for each in told.waiting if each.thread == place.thread and not each.has_sent), None)
-            yield told, again
-            yield from _told(told, again, inputs - 1) if again else ()
+    for offer, state, _ in _options(network, place, parameters=True) if inputs else ():
+        told = network.after(place, offer, state)
+        again = next((each for each in told.waiting if each.thread == place.thread and not each.has_sent), None)
+        yield told, again
+        yield from _told(told, again, inputs - 1) if again else ()
+
+
+def can_go_on(network: Network, place: Place) -> bool:
+    """Whether a thread could simply be started, as one that a search had no time for."""
+    return any(len(told.reached) > len(network.reached) for told, _ in _told(network, place, 1))
 
 
 def _starts(network: Network) -> Iterator[Network]:
@@ -140,18 +144,28 @@ def _unlike(network: Network) -> list[Place]:
 
 
 def _deliveries(network: Network) -> Iterator[Network]:
-    """The states after each delivery, the likeliest first. The receiver may be told its parameters just before."""
-    delivered = {offer for _, offer in network.taken}
-    options = []
-    for waiting in _unlike(network):
-        for before, place in [(network, waiting), *_told(network, waiting, SETUPS - 1)]:
-            for age, (offer, state, tests) in enumerate(_options(before, place) if place else ()):
-                if place and not before.is_parameter(place, offer):
-                    is_old = not offer.sender and offer in delivered and isinstance(place.state.node, pi.Input)
-                    rank = is_old, -tests, place.state.node in network.reached, age, len(before.taken)
-                    options.append((rank, before, place, offer, state))
-    for _, before, place, offer, state in sorted(options, key=lambda each: each[0]):
-        yield before.after(place, offer, state)
+    """The states after each delivery: of what is new, also once a role is told its parameters, and then of the rest."""
+    delivered, places = {offer for _, offer in network.taken}, _unlike(network)
+
+    def is_new(place: Place, offer: Offer) -> bool:
+        return bool(offer.sender) or offer not in delivered or not isinstance(place.state.node, pi.Input)
+
+    def likeliest(takers: Iterable[tuple[Network, Place | None]], news: bool) -> Iterator[Network]:
+        options = [
+            ((-tests, place.state.node in network.reached, age), before, place, offer, state)
+            for before, place in takers
+            if place
+            for age, (offer, state, tests) in enumerate(_options(before, place, parameters=False))
+            if is_new(place, offer) == news
+        ]
+        return (
+            before.after(place, offer, state)
+            for _, before, place, offer, state in sorted(options, key=lambda each: each[0])
+        )
+
+    yield from likeliest(((network, each) for each in places), True)
+    yield from likeliest((each for place in places for each in _told(network, place, SETUPS - 1)), True)
+    yield from likeliest(((network, each) for each in places if each.state.node not in network.reached), False)
 
 
 def _passed(network: Network, state: State) -> int | None:

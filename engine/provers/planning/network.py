@@ -19,19 +19,20 @@ from elench.engine.language.problem import Problem
 from elench.engine.provers.planning.plan import Move
 from elench.engine.provers.planning.roles import forks, is_idle, main_branch
 from elench.engine.provers.symbolic.abilities import in_clear, is_public
-from elench.engine.terms.term import CHOICE, Term, Var, subterms
+from elench.engine.terms.term import CHOICE, NAT, ZERO, App, Term, Var, plus, subterms
 
 MOST_PARAMETERS = 40  # messages that are made up for one input
 MOST_COPIES = 6  # of a replication whose copies begin by waiting
 
 
 class Place(NamedTuple):
-    """A thread, with its `last` move."""
+    """A thread, with its `last` move, and the last message that it has `heard` on a public channel."""
 
     thread: Thread
     state: State
     last: Move | None = None
     has_sent: bool = False
+    heard: Offer | None = None
 
 
 class Offer(NamedTuple):
@@ -48,7 +49,7 @@ class Offer(NamedTuple):
 class Network:
     """One state. `reached` has the move by which a main path first got past each node.
 
-    `stopped` has the threads that a test has ended, each as it was before that test.
+    `stopped` has the threads that a test has turned from their main path, each as it was before that test.
     """
 
     def __init__(self, problem: Problem, copies: int) -> None:
@@ -84,9 +85,10 @@ class Network:
                 self._replications[place.thread] = place, self.copies
                 places += [self._child(place, at) for at in range(self.copies, 0, -1)]
             elif following := silent(self.evaluator, state):
-                self.stopped += [place] * (is_idle(following.node) and not is_idle(node))
                 if following.node is main_branch(node):
                     self.reached.setdefault(node, place.last)
+                else:
+                    self.stopped.append(place)
                 places.append(place._replace(state=following))
             elif not isinstance(node, pi.Nil | pi.Phase):
                 places += self._acted(place)
@@ -105,12 +107,24 @@ class Network:
             move = self._move(place, ())
             self.rows += [Offer((values[0],), move)] * isinstance(node, pi.Insert)
             self.sent += [(values[0], Offer((values[-1],), move))] * isinstance(node, pi.Output)
-            return [Place(place.thread, place.state.onward(), move, place.has_sent or isinstance(node, pi.Output))]
+            return [
+                place._replace(
+                    state=place.state.onward(), last=move, has_sent=place.has_sent or isinstance(node, pi.Output)
+                )
+            ]
+        elif isinstance(node, pi.Get) and (found := self._looked_up(place, node)):
+            return [place._replace(state=found[1], last=self._move(place, found[0].values, found[0].source))]
         else:
             self.waiting.append(place)
             if isinstance(node, pi.Output) and is_idle(node.then):  # such as the last value of a cell
                 self.reached.setdefault(node, place.last)
         return []
+
+    def _looked_up(self, place: Place, node: pi.Get) -> tuple[Offer, State] | None:
+        """The one row that has the key of a lookup, and the thread after it."""
+        has_key = any(isinstance(each, pi.Equals) for each in node.pattern.fields)
+        found = [(row, state) for row in self.rows if has_key and (state := self.taking(place, row))]
+        return found[0] if len(found) == 1 else None
 
     def _move(self, place: Place, values: tuple[Term, ...] | None, *after: Move | None) -> Move:
         move = Move(place.thread, place.state.node, place.state.phase, values, [*filter(None, (place.last, *after))])
@@ -146,16 +160,33 @@ class Network:
         for channel, offer in reversed(self.sent):
             if [channel] == own and offer.source and offer.source.thread != place.thread:
                 yield offer
-        is_named = isinstance(node.pattern, pi.Equals)  # such as a signal to go on
-        if self._is_open(own[0]) and (is_named or not place.has_sent):
-            yield from (Offer((each,)) for each in islice(self._parameters(node.pattern, place), MOST_PARAMETERS))
+        if isinstance(node.pattern, pi.Equals) and self._is_open(own[0]):  # such as a signal to go on
+            yield from (Offer((each,)) for each in self._parameters(node.pattern, place))
+
+    def parameters(self, place: Place) -> Iterator[Offer]:
+        """What the thread may be told, if it waits for a message, has sent none, and none seems meant for it."""
+        node, own = place.state.node, operands(self.evaluator, place.state)
+        if isinstance(node, pi.Input) and own and place.state.phase == self.phase and not place.has_sent:
+            if self._is_open(own[0]) and not any(self._is_meant(each, node.pattern) for each in self.offers(place)):
+                yield from (Offer((each,)) for each in islice(self._parameters(node.pattern, place), MOST_PARAMETERS))
+
+    def _is_meant(self, offer: Offer, pattern: pi.Pattern) -> bool:
+        """Whether a role has sent a tuple that nobody has taken, with about the fields that the pattern has."""
+        message, source = (offer.values or [None])[0], offer.source and offer.source.node
+        if not (isinstance(pattern, pi.Destructure) and isinstance(message, App) and message.head.data and source):
+            return False
+        is_alike = abs(len(message.args) - len(pattern.fields)) < 2 and all(
+            map(self.is_fitting, pattern.fields, message.args)
+        )
+        return is_alike and not forks(source) and all(each.source is not offer.source for _, each in self.taken)
 
     def _parameters(self, pattern: pi.Pattern, place: Place) -> Iterator[Term]:
         setups = (each for _, each in self.sent if each.source and each.source.node and forks(each.source.node))
         published = in_clear([value for each in setups for value in each.values or ()])
         if isinstance(pattern, Var):
             yield from (each for each in (*published, *self._public) if self.is_fitting(pattern, each))
-            yield own_name(len(self.taken) + 1, pattern.type)
+            own = [plus(ZERO(), each) for each in (1, 0, 2)] if pattern.type == NAT else []
+            yield from own or [own_name(len(self.taken) + 1, pattern.type)]
         elif isinstance(pattern, pi.Equals):
             value = self.evaluator.value(pattern.value, place.state.environment)
             yield from [value] * (value in published or is_public_term(value))
@@ -165,11 +196,6 @@ class Network:
             options = [list(self._parameters(each, place)) for each in pattern.fields]
             fields = sorted(islice(product(*options), MOST_PARAMETERS**2), key=lambda each: -len(set(each)))
             yield from (self.problem.theory.apply(pattern.head, each) for each in fields)
-
-    def is_parameter(self, place: Place, offer: Offer) -> bool:
-        """Whether the offer is made up, or was published, for a role that has yet to send anything."""
-        is_public = not offer.source or (offer.source.node is not None and forks(offer.source.node))
-        return isinstance(place.state.node, pi.Input) and not (place.has_sent or offer.sender) and is_public
 
     def is_fitting(self, pattern: pi.Pattern, message: Term) -> bool:
         """Whether an honest message could have this place: its types are right, or a converter has hidden them."""
@@ -198,7 +224,8 @@ class Network:
         twin = self._copied()
         twin.waiting = [each for each in self.waiting if each is not place and each is not offer.sender]
         move = twin.taken[place.state.node, offer._replace(sender=None)] = twin._move(place, offer.values, offer.source)
-        places = [place._replace(state=state, last=move), *twin._spare(place)]
+        heard = offer if isinstance(place.state.node, pi.Input) and not offer.sender else place.heard
+        places = [place._replace(state=state, last=move, heard=heard), *twin._spare(place)]
         if sender := offer.sender:
             move.sender = twin._move(sender, ())
             places += [sender._replace(state=sender.state.onward(), last=move.sender), *twin._spare(sender)]
