@@ -91,7 +91,9 @@ class Console:
 
     def _encoded(self, lines: Iterable[str]) -> bytes:
         text = "".join(f"{inert(line)}\n" for line in lines)
-        return (text if self.unicode else text.replace("·", "*")).encode(self._encoding, "backslashreplace")
+        return (text if self.unicode else text.replace("·", "*").replace("⊕", "xor")).encode(
+            self._encoding, "backslashreplace"
+        )
 
 
 def _columns(descriptor: int) -> int:

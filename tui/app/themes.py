@@ -58,7 +58,7 @@ _STYLES = {hue: f"{{{hue}}}" for hue in _HUES} | {
 # Where the terminal's own background is kept, no grey or shade is known to be legible on it.
 _ANSI_STYLES = {"selected": "bold", "tab": "bold reverse", "comment": "italic dim"}
 _ANSI_STYLES |= dict.fromkeys(("dim", "frame", "grey", "faint"), "dim")
-_STAND_INS = {"-": "─", "=": "━═", "|": "│", "#": "┃┏┓┗┛┳", "+": "╭╮╰╯├┤┬┴┼✓", ">": "▶▸▌→", "<": "◀←", "v": "▼▾↓"}
+_STAND_INS = {"-": "─", "=": "━═", "|": "│", "#": "┃┏┓┗┛┳", "+": "╭╮╰╯├┤┬┴┼✓⊕", ">": "▶▸▌→", "<": "◀←", "v": "▼▾↓"}
 _STAND_INS |= {"^": "▲↑", "o": "●", "*": "•", ".": "·╌", "~": "…◐", "x": "✗"}
 _ASCII = {ord(glyph): stand_in for stand_in, glyphs in _STAND_INS.items() for glyph in glyphs}
 

@@ -39,7 +39,7 @@ def report_lines(
     for result in report.results:
         emptiness = report.emptiness(result)
         sentences = [] if result.number in terse else ground_sentences(result.answer, emptiness)
-        lines += verdict_lines(result, bool(emptiness), sentences, width)
+        lines += verdict_lines(result, bool(emptiness), sentences, width, report.problem.privacy is None)
     return [*lines, "", *left_out_lines(report, width), *emptiness_lines(report, width), _total(report)]
 
 
@@ -55,8 +55,14 @@ def emptiness_lines(report: Report, width: int) -> list[str]:
 
 
 def _total(report: Report) -> str:
-    counts = Counter(result.answer.verdict for result in report.results)
-    notes = {"proved": f" ({len(empty)} vacuous)"} if (empty := report.empty) else {}
+    """Of privacy, only the conclusions count."""
+    results = [each for each in report.results if each.query.kind in CONCLUSIONS] or report.results
+    counts = Counter(result.answer.verdict for result in results)
+    notes = (
+        {"proved": f" ({len(empty)} vacuous)"}
+        if (empty := [each for each in results if each.number in report.empty])
+        else {}
+    )
     words = (word for word in ("attack", "proved", "bounded", "unknown") if counts[word])
     total = ", ".join(f"{counts[word]} {word}{notes.get(word, '')}" for word in words)
     return f"{total or 'No query'}; {'interrupted after' if report.interrupted else 'took'} {report.seconds:.1f} s"

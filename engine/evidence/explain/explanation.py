@@ -41,6 +41,7 @@ class Narrated(NamedTuple):
     derivation: tuple[str, ...]
     before: tuple[str, ...]
     after: tuple[str, ...]
+    mark: str = ""  # of what the attacker sends: forged, or relayed as it was heard
 
 
 class Creation(NamedTuple):
@@ -58,8 +59,31 @@ class Explanation(NamedTuple):
     violation: tuple[str, ...]
     world: str = ""
     rival: Explanation | None = None
-    is_arithmetic: bool = False  # its terms are in the notation of a group
     is_honest: bool = False  # it has no attacker, and `violation` says how it ends
+
+    def reworded(self, change: Callable[[str], str]) -> Explanation:
+        """With each text that may hold a term changed."""
+
+        def step(each: Narrated) -> Narrated:
+            derivation, before, after = (
+                tuple(map(change, texts)) for texts in (each.derivation, each.before, each.after)
+            )
+            return Narrated(
+                each.entry,
+                change(each.label),
+                each.channel and change(each.channel),
+                derivation,
+                before,
+                after,
+                each.mark,
+            )
+
+        return self._replace(
+            steps=tuple(map(step, self.steps)),
+            definitions=tuple(each._replace(text=change(each.text)) for each in self.definitions),
+            violation=tuple(map(change, self.violation)),
+            rival=self.rival and self.rival.reworded(change),
+        )
 
 
 class _Rival(NamedTuple):
@@ -109,7 +133,7 @@ def _told(
     constructions = Constructions(problem, trace, naming, laws)
     before, after = _reactions(attack, trace, checks, Reactions(problem, checks, naming, laws))
     channels = {entry.step.channel for entry in trace.entries if entry.step.channel}
-    steps = []
+    steps, heard = [], {entry.step.heard for entry in trace.entries}
     for entry in trace.entries:
         step = entry.step
         assert step.action
@@ -122,12 +146,11 @@ def _told(
         if entry.kind in ("receive", "deduce"):
             derivation += constructions.told(step.action.recipes[-1], entry.number)
         silent = tuple(before[entry.number]), tuple(after[entry.number])
-        steps.append(Narrated(entry, _label(entry, naming), channel, tuple(derivation), *silent))
+        is_relayed = entry.kind == "receive" and step.action.recipes[-1] in heard
+        mark = "" if outsider or entry.kind != "receive" else "relayed" if is_relayed else "forged"
+        steps.append(Narrated(entry, _label(entry, naming), channel, tuple(derivation), *silent, mark))
     violation = ending(trace, naming)
-    definitions, is_arithmetic = naming.definitions(), bool(naming.notation.symbols)
-    return Explanation(
-        trace, tuple(steps), _creations(attack, naming), definitions, violation, is_arithmetic=is_arithmetic
-    )
+    return Explanation(trace, tuple(steps), _creations(attack, naming), naming.definitions(), violation)
 
 
 def _is_public(channel: Term) -> bool:

@@ -13,7 +13,7 @@ from elench.engine.language.syntax.printer.notation import Notation
 from elench.engine.source import Position
 from elench.engine.terms.term import App, Kind, Term, Var, subterms, unused_name
 
-_WORTH_A_NAME = 16  # characters that a `let` name must save
+_WORTH_A_NAME = 16  # characters that the `let` name of a tuple must save, since it hides the fields
 _LONG_IF_SHARED = 60  # characters
 _LONG = 160
 LONG_OPERAND = 10  # of the arithmetic in a group
@@ -45,7 +45,9 @@ class Naming:
 
     def abbreviate(self, term: Term, name: str, position: Position, written: Term) -> None:
         """Give a term a name. `written` is the term as its `let` computes it, before any law is applied."""
-        if term not in self.names and len(self.notation.show(term, self.atoms)) >= len(name) + _WORTH_A_NAME:
+        saving = _WORTH_A_NAME if isinstance(term, App) and term.head.data else 1
+        is_compound = isinstance(term, App) and term.args and term not in self.names
+        if is_compound and len(self.notation.show(term, self.atoms)) >= len(name) + saving:
             self.names[term] = unused_name(name, self._taken)
             self._positions[term] = position
             self._spellings[written] = term

@@ -23,7 +23,7 @@ from elench.engine.language.model.query import (
     terms_of,
 )
 from elench.engine.language.problem import Problem
-from elench.engine.terms.term import App, Substitution, Term, subterms, variables
+from elench.engine.terms.term import TIME, App, Substitution, Term, number_of, subterms, variables
 from elench.engine.terms.unify import Unifier, resolved
 
 
@@ -130,6 +130,10 @@ class Violation:
 
     def _term(self, term: Term, values: Substitution) -> str:
         value = self.problem.theory.normal(resolved(term, values))
+        if term.type == TIME and (index := number_of(value)) is not None:
+            # The judge counts every action from 0, and the chart only those that it shows.
+            shown = [self.entries[id(each)].number for each in self.steps[: index + 1] if id(each) in self.entries]
+            return f"step {shown[-1]}" if shown else "the start"
         # The judge gives a universal variable that no step fixes a name that occurs nowhere.
         unfixed = [part for part in subterms([value]) if is_own_name(part) and part not in self.naming.atoms]
         return self.naming.text(value, dict.fromkeys(unfixed, "<a new name>"))
@@ -137,7 +141,8 @@ class Violation:
     def _formula(self, formula: Formula, values: Substitution, inner: bool = False) -> str:
         if isinstance(formula, Fact):
             args = ", ".join(self._term(arg, values) for arg in formula.args)
-            return args if formula.kind == "predicate" else f"{formula.kind}({args})"
+            when = f"@{self._term(formula.at, values)}" if formula.at else ""
+            return args if formula.kind == "predicate" else f"{formula.kind}({args}){when}"
         if isinstance(formula, Comparison):
             left, right = self._term(formula.left, values), self._term(formula.right, values)
             unary = {"is_nat": f"is_nat({left})", "not_nat": f"not(is_nat({left}))"}

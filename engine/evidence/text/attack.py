@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from elench.engine.evidence.explain.explanation import Explanation, Narrated, explain
 from elench.engine.evidence.report.results import Attacked, Result
 from elench.engine.evidence.text.chart import chart_lines
+from elench.engine.evidence.text.verdicts import CONDITIONS
 from elench.engine.evidence.text.words import wrapped
 from elench.engine.evidence.wording import place
 from elench.engine.language.model.model import Model
 from elench.engine.language.problem import Problem
-from elench.engine.language.syntax.printer.notation import without_dots
+from elench.engine.language.syntax.printer.notation import typeset
 
 _INDENT = " " * 5
 
@@ -17,8 +20,11 @@ _INDENT = " " * 5
 def attack_lines(result: Result, problem: Problem, width: int, unicode: bool) -> list[str]:
     """Explain a result that is an attack."""
     assert isinstance(result.answer, Attacked)
-    model, explanation = problem.model, explain(problem, result.query, result.answer.attack)
-    title = wrapped(f"Attack on query {result.number}: {result.query.text}", width, "", "  ")
+    model, told = problem.model, explain(problem, result.query, result.answer.attack)
+    explanation = told.reworded(partial(typeset, unicode=unicode))
+    opening = f"Attack on query {result.number}" if problem.privacy is None else "Attack"
+    opening = "A run against a condition" if result.query.kind in CONDITIONS else opening
+    title = wrapped(f"{opening}: {result.query.text}", width, "", "  ")
     lines = [*title, ("─" if unicode else "-") * max(map(len, title))]
     if explanation.rival:
         lines += ["", *wrapped(f"The run {explanation.world}:", width, "  ")]
@@ -33,18 +39,18 @@ def attack_lines(result: Result, problem: Problem, width: int, unicode: bool) ->
     lines += ["", "How the two are told apart" if explanation.world else "Why the query is violated"]
     sentences = [*explanation.violation, *(each.message for each in result.answer.needs)]
     lines += [line for sentence in sentences for line in wrapped(sentence, width, "  ")]
-    return lines if unicode else [*map(without_dots, lines)]
+    return lines
 
 
 def run_lines(explanation: Explanation, model: Model, width: int, unicode: bool) -> list[str]:
     """An honest run: its chart, or if that does not fit a line for each step, and the names that it uses."""
+    explanation = explanation.reworded(partial(typeset, unicode=unicode))
     lines = chart_lines(explanation, width, unicode)
     for step in () if lines else explanation.steps:
         entry = step.entry
         who = f"{entry.sender} -> {entry.receiver}" if entry.peer else entry.actor
         lines += wrapped(f"{who}: {step.label}", width, f"{entry.number:>3}  ", _INDENT + "  ")
-    lines = [line for part in (lines, _legend(explanation, model, width)) if part for line in ("", *part)]
-    return lines if unicode else [*map(without_dots, lines)]
+    return [line for part in (lines, _legend(explanation, model, width)) if part for line in ("", *part)]
 
 
 def _legend(explanation: Explanation, model: Model, width: int) -> list[str]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from elench.engine.evidence.explain.explanation import Explanation, Narrated
-from elench.engine.evidence.graph.charts import lanes_of
+from elench.engine.evidence.graph.figure import lanes_of
 from elench.engine.evidence.text.words import wrapped
 
 _GUTTER = 5  # columns for the step's number

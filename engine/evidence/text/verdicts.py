@@ -7,20 +7,33 @@ from collections.abc import Iterable
 from elench.engine.evidence.omissions import group_sentence, left_out_sentences
 from elench.engine.evidence.report.results import Answer, Attacked, Bounded, Crash, Proved, Reason, Report, Result
 from elench.engine.evidence.text.words import counted, wrapped
+from elench.engine.kernel.proofs.conditions import CONCLUSIONS
 from elench.engine.language.problem import Problem
 from elench.engine.source import Notice, Position
 
 _SELF_EVIDENT = ("time", "interrupted", "crash")  # causes that every reason of theirs names
 
 
+CONDITIONS = "frame-opacity", "well-authentication"  # of privacy
+PRIVACY = *CONDITIONS, *CONCLUSIONS
+
+
+def _word(result: Result) -> str:
+    """A run against a condition is no attack on privacy."""
+    return "fails" if result.query.kind in CONDITIONS and isinstance(result.answer, Attacked) else result.answer.verdict
+
+
 def settled_line(result: Result) -> str:
     answer = result.answer
-    return f"query {result.number}: {answer.verdict} ({answer.backend}, {answer.seconds:.1f} s)"
+    subject = result.query.text if result.query.kind in PRIVACY else f"query {result.number}"
+    return f"{subject}: {_word(result)} ({answer.backend}, {answer.seconds:.1f} s)"
 
 
-def verdict_lines(result: Result, is_empty: bool, sentences: Iterable[str], width: int) -> list[str]:
+def verdict_lines(
+    result: Result, is_empty: bool, sentences: Iterable[str], width: int, is_numbered: bool = True
+) -> list[str]:
     """A query's number, verdict and text, with these sentences beneath."""
-    opening = f"{result.number:>3}  {result.answer.verdict:<7}  "
+    opening = f"{result.number if is_numbered else '':>{3 * is_numbered}}  {_word(result):<7}  "
     lines = wrapped("(vacuous) " * is_empty + result.query.text, width, opening)
     return lines + [line for each in sentences for line in wrapped(each, width, " " * len(opening))]
 

@@ -22,6 +22,7 @@ from elench.engine.language.syntax.typecheck import (
     declared_variables,
     expect,
     flags,
+    nested,
     tuple_of,
 )
 from elench.engine.source import InputError, Position
@@ -117,7 +118,7 @@ class BodyChecker:
             return self._call(meaning, call, local), meaning.type
         if not isinstance(meaning, Symbol) or meaning.kind in (Kind.EVENT, Kind.TABLE):
             raise misused(call.name, meaning, "a term")
-        args = self._arguments(call, meaning.argument_types, local)
+        args = self._arguments(nested(call, meaning), meaning.argument_types, local)
         return args[0] if self.scope.shared.erases(meaning) else Apply(meaning, args), meaning.type
 
     def _call(self, macro: checked.Macro, call: tree.Call, local: Locals) -> checked.Call:

@@ -14,6 +14,7 @@ from elench.engine.language.syntax.typecheck import (
     common_type,
     declared_variables,
     expect,
+    nested,
     tuple_of,
 )
 from elench.engine.source import InputError
@@ -130,7 +131,7 @@ class MessageChecker:
         if not isinstance(head, Symbol) or head.kind not in self.kinds:
             allowed = "variables, free names" if Kind.NAME in self.kinds else "variables"
             raise misused(call.name, head, f"only {allowed}, constants and constructors in {self.place}")
-        term = self.applied(head, call, local)
+        term = self.applied(head, nested(call, head), local)
         return Typed(term.args[0] if self.scope.shared.erases(head) else term, head.type)
 
     def applied(self, head: Symbol, call: tree.Call, local: Locals) -> App:

@@ -28,6 +28,14 @@ def check_arity(call: tree.Call, wanted: Sequence[str | None], scope: Scope) -> 
         raise InputError(message, call.at, _declaration(call, wanted, scope))
 
 
+def nested(call: tree.Call, head: Symbol) -> tree.Call:
+    """xor(a, b, c) as xor(a, xor(b, c)). Any other call stays as it is."""
+    args = list(call.args)
+    while head.name == "xor" and head.arity == 2 and len(args) > 2:
+        args[-2:] = [call._replace(args=tuple(args[-2:]))]
+    return call._replace(args=tuple(args))
+
+
 def check_arguments(call: tree.Call, found: Sequence[str | None], wanted: Sequence[str | None], scope: Scope) -> None:
     check_arity(call, wanted, scope)
     for index, (arg, has, needs) in enumerate(zip(call.args, found, wanted, strict=True)):

@@ -35,8 +35,9 @@ def summary_of(obligations: Sequence[Obligation], domain: Domain, tables: Tables
     for value in range(size):
         names = list(dict.fromkeys(each.symbol.name for each in constants if tables[each][0] == value))
         if names:
-            reach = "within reach" if value in known else "out of reach"
-            lines.append(f"Value {value}, {reach}: {_listed(names)}.")
+            lines.append(f"Value {value}{', which the attacker never has' * (value not in known)}: {_listed(names)}.")
+    if any(each.symbol.private and tables[each][0] in known for each in constants):
+        lines.append("Many messages share a value, so a private name with one that the attacker has is no leak.")
     if functions := [text for each, rows in written.items() if each.arity for text in _behaviour(each, rows, size)]:
         lines.append(f"Functions: {'; '.join(functions[:LISTED])}. The certificate has every table.")
     return (*lines, _conclusion(goal))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 
 from elench.engine.analyses.explain import Explained, explained_proof
-from elench.engine.evidence.graph.charts import lanes_of
+from elench.engine.evidence.graph.figure import lanes_of
 from elench.engine.evidence.graph.graph import Graph, Node, NodeClass
 from elench.engine.language.problem import prepare
 from elench.engine.language.syntax.load import load

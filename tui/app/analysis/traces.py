@@ -7,6 +7,7 @@ import re
 from elench.engine.evidence.explain.explanation import Explanation, Narrated, explain
 from elench.engine.evidence.graph import charts
 from elench.engine.evidence.graph.attacks import attack_graph
+from elench.engine.evidence.graph.figure import lanes_of
 from elench.engine.evidence.graph.graph import Graph
 from elench.engine.evidence.report.trace import Trace
 from elench.engine.kernel.replay import Attack
@@ -31,10 +32,10 @@ def attack_evidence(problem: Problem, number: int, attack: Attack) -> Evidence:
     trace = explanation.trace
     tagged, lines = _tagged(problem, trace)
     recipes, notation = _recipe_names(trace), Notation(problem.theory)
-    steps = tuple(_step(each, trace, notation, recipes, lines.get(each.entry.tag, 0)) for each in explanation.steps)
+    steps = tuple(_step(each, notation, recipes, lines.get(each.entry.tag, 0)) for each in explanation.steps)
     shown = AttackTrace(
         True,
-        charts.lanes_of(trace.actors, trace.intruder),
+        lanes_of(trace.actors, trace.intruder),
         trace.intruder,
         steps,
         explanation.violation,
@@ -51,10 +52,10 @@ def attack_evidence(problem: Problem, number: int, attack: Attack) -> Evidence:
 
 def _rival(explanation: Explanation, notation: Notation) -> AttackTrace:
     trace, names = explanation.trace, _recipe_names(explanation.trace)
-    steps = tuple(_step(each, trace, notation, names, 0) for each in explanation.steps)
+    steps = tuple(_step(each, notation, names, 0) for each in explanation.steps)
     shown = AttackTrace(
         True,
-        charts.lanes_of(trace.actors, trace.intruder),
+        lanes_of(trace.actors, trace.intruder),
         trace.intruder,
         steps,
         (),
@@ -64,10 +65,9 @@ def _rival(explanation: Explanation, notation: Notation) -> AttackTrace:
     return shown._replace(world=explanation.world)
 
 
-def _step(narrated: Narrated, trace: Trace, notation: Notation, names: dict[Term, str], tagged_line: int) -> Step:
+def _step(narrated: Narrated, notation: Notation, names: dict[Term, str], tagged_line: int) -> Step:
     entry, step = narrated.entry, narrated.entry.step
     recipe = step.action.recipes[-1] if step.action and entry.kind in ("receive", "deduce") else None
-    is_relayed = any(recipe == each.step.heard for each in trace.entries if each.step.heard)
     return Step(
         entry.number,
         entry.tag,
@@ -79,7 +79,7 @@ def _step(narrated: Narrated, trace: Trace, notation: Notation, names: dict[Term
         entry.position,
         narrated.channel,
         notation.show(recipe, names) if recipe else "",
-        entry.kind == "receive" and not is_relayed,
+        narrated.mark == "forged",
         narrated.label if step.heard else "",
         narrated.derivation,
         (*narrated.before, *narrated.after),
@@ -103,7 +103,7 @@ def _definitions(explanation: Explanation) -> tuple[Definition, ...]:
     for name, text, _ in explanation.definitions:
         spelt = _NAME.sub(lambda found: whole.get(found[0], found[0]), text)
         whole[name] = spelt if len(spelt) <= LONGEST else text
-        if explanation.is_arithmetic and is_compound(whole[name]):
+        if is_compound(whole[name]):
             whole[name] = f"({whole[name]})"  # it may stand in a product or a power
     return tuple(Definition(name, text, whole[name]) for name, text, _ in explanation.definitions)
 

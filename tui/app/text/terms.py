@@ -13,7 +13,7 @@ _TOKEN = re.compile(r"(?P<function>[^\W\d][\w'-]*(?=\())|(?P<name>[^\W\d][\w']*)
 _STYLES: dict[str | None, str] = {"function": "function", "step": "tag"}
 _BRACKET = re.compile(r"[()]")
 _INFIX = (" <=> ", " ==> ", " => ", " -> ", " || ", " | ", " && ", " & ", " != ", " <> ", " = ")  # loosest first
-_ARITHMETIC = (" + ", " - ", "/", "·", "^")
+_ARITHMETIC = (" ⊕ ", " + ", " - ", "/", "·", "^")
 _PREFIX = re.compile(r"[!?]\[[^\]]*\]: |~|not ")
 _SCALAR = re.compile(r"-(?=.)|\[_*\](?=.)")  # a sign, or the scalar before a point
 _APPLICATION = re.compile(r"([^\s()]*)\((.+)\)")
@@ -108,7 +108,7 @@ def _taken_apart(text: str) -> tuple[str, list[str]]:
 
 
 def is_compound(text: str) -> bool:
-    """Whether a term in the notation of a group has a sign outside its brackets."""
+    """Whether a term has a sign outside its brackets."""
     outside = _outside_brackets(text)
     return bool(_SCALAR.match(outside)) or any(each in outside for each in _ARITHMETIC)
 

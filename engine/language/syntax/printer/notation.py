@@ -1,19 +1,24 @@
-"""Messages in the usual notation of a group: g^(x·y), s1 - s2 and A/B, or [x]P + Q where the scalar comes first.
+"""Messages as people write them: a ⊕ b ⊕ c, g^(x·y), s1 - s2 and A/B, or [x]P + Q where the scalar comes first.
 
-This is for people. Whatever a program reads has ProVerif's syntax, as has every model without a prime group.
+Any other sum is shown flat, as add(a, b, c). Whatever a program reads has ProVerif's syntax.
 """
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from elench.engine.language.syntax.printer.values import LONGEST, show
 from elench.engine.terms.prime_group import Operators
+from elench.engine.terms.shapes import swaps_exponents
 from elench.engine.terms.term import SUCCESSOR, App, Symbol, Term, subterms
 from elench.engine.terms.theory import Theory
 
-DOT = "·"
+DOT, XOR = "·", "⊕"
+_RAISED = str.maketrans("abcdefghijklmnoprstuvwxyz0123456789", "ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻ⁰¹²³⁴⁵⁶⁷⁸⁹", DOT)
+_LETTER = r"[a-pr-z]\d*"  # Unicode has no raised q
+_SHORT_EXPONENT = re.compile(rf"\^(?:({_LETTER}|\d+)(?![\w'(])|\(((?:{_LETTER}{DOT})+{_LETTER})\))")
 _SUM, _PRODUCT, _POWER, _ATOM = range(4)  # how tightly a text holds together
 
 
@@ -25,18 +30,28 @@ class _Text(NamedTuple):
         return self.text if self.binding >= binding else f"({self.text})"
 
 
-def without_dots(text: str) -> str:
-    """For a terminal that has only ASCII."""
-    return text.replace(DOT, "*")
+def typeset(text: str, unicode: bool) -> str:
+    """For a terminal. An exponent of single letters is raised, since a longer name would read as their product."""
+    if not unicode:
+        return text.replace(DOT, "*").replace(XOR, "xor")
+    return _SHORT_EXPONENT.sub(lambda found: (found[1] or found[2]).translate(_RAISED), text)
 
 
 class Notation:
-    """`symbols` are those that get a sign. An operator that is not associative gets none, which would hide that."""
+    """`symbols` are those of a prime group that get a sign, which would hide that one is not associative.
+
+    `powers` has each function whose exponents only commute, with the place of its base.
+    """
 
     def __init__(self, theory: Theory) -> None:
         self.operators: Operators | None = None
         self.symbols: set[Symbol] = set()
         self.is_ring = not theory.fragment or theory.fragment.is_ring
+        self.sums = {head: sum for head, sum in theory.sums.items() if head is sum.operator}
+        commuting = (
+            left for rules in theory.permutations.values() for left, right in rules if swaps_exponents(left, right)
+        )
+        self.powers = {each.head: at for each in commuting for at, arg in enumerate(each.args) if _is_tower(each, arg)}
         if theory.group:
             self.operators, self.symbols = theory.group.operators, set(theory.group.symbols)
         elif theory.cover and theory.fragment:
@@ -59,23 +74,32 @@ class Notation:
 
     def show(self, term: Term, names: Mapping[Term, str] | None = None, *, expand: bool = False) -> str:
         """Subterms in `names` are written as their names; with `expand`, the term itself is still spelt out."""
-        if not self.operators:
+        if not (self.operators or self.sums or self.powers):
             return show(term, names, expand=expand)
         given = {each: name for each, name in (names or {}).items() if not (expand and each is term)}
-        writer = _Writer(self.operators, self.symbols, given, self.is_ring)
+        writer = _Writer(self, given)
         for part in sorted(subterms([term]), key=lambda each: each.depth):
             writer.add(part)
         return writer.plain[term]
 
 
+def _is_tower(power: App, base: Term) -> bool:
+    return len(power.args) == 2 and isinstance(base, App) and base.head is power.head
+
+
 class _Writer:
     """Writes terms, each after its parts."""
 
-    def __init__(self, operators: Operators, symbols: set[Symbol], names: dict[Term, str], is_ring: bool) -> None:
-        self.its, self.symbols, self.names, self.is_ring = operators, symbols, names, is_ring
+    def __init__(self, notation: Notation, names: dict[Term, str]) -> None:
+        self.notation, self.symbols, self.names, self.is_ring = notation, notation.symbols, names, notation.is_ring
         self.texts: dict[Term, _Text] = {}
         self.plain: dict[Term, str] = {}
         self.numbers: dict[Term, int] = {}
+
+    @property
+    def its(self) -> Operators:
+        assert self.notation.operators
+        return self.notation.operators
 
     def add(self, term: Term) -> None:
         found = _Text(self.names[term]) if term in self.names else self._spelt(term)
@@ -87,12 +111,31 @@ class _Writer:
         is_open = term not in self.names and term not in self.numbers and head in self.symbols
         return term.args if is_open and isinstance(term, App) and term.head is head else ()
 
+    def _plainly(self, term: Term) -> _Text:
+        """A term that no operator of a prime group heads."""
+        if isinstance(term, App) and (sum := self.notation.sums.get(term.head)):
+            parts, stack = list[_Text](), list[Term]([term])
+            while stack and len(parts) < LONGEST:
+                part = stack.pop()
+                if isinstance(part, App) and part.head is term.head and part not in self.names:
+                    stack += reversed(part.args)
+                else:
+                    parts.append(self.texts[part])
+            if sum.kind == "xor":
+                return _Text(f" {XOR} ".join(each.within(_PRODUCT) for each in parts), _SUM)
+            return _Text(f"{term.head.name}({', '.join(each.text for each in parts)})")
+        if isinstance(term, App) and (at := self.notation.powers.get(term.head)) is not None:
+            return _Text(
+                f"{self.texts[term.args[at]].within(_ATOM)}^{self.texts[term.args[1 - at]].within(_ATOM)}", _POWER
+            )
+        texts = {each: self.plain[each] for each in term.args} if isinstance(term, App) else {}
+        is_number = isinstance(term, App) and term.head is SUCCESSOR
+        return _Text(show(term, self.plain if is_number else texts, expand=True), _SUM if is_number else _ATOM)
+
     def _spelt(self, term: Term) -> _Text:
+        if not isinstance(term, App) or term.head not in self.symbols or term.head is self.its.identity:
+            return self._plainly(term)
         its = self.its
-        if not isinstance(term, App) or term.head not in self.symbols or term.head is its.identity:
-            parts = {each: self.plain[each] for each in term.args} if isinstance(term, App) else {}
-            is_number = isinstance(term, App) and term.head is SUCCESSOR
-            return _Text(show(term, self.plain if is_number else parts, expand=True), _SUM if is_number else _ATOM)
         if term.head is its.nought:
             return _Text("0")
         if term.head in (its.one, its.add, its.times) and all(each in self.numbers for each in term.args):
