@@ -27,7 +27,7 @@ BIN = Path(sys.executable).parent
 
 def commands(page):
     """Those on the examples. The interface needs a terminal, and has tests of its own."""
-    lines = re.findall(r"(?m)^    (?:\./run |\$ )?((?:elench|eprover) .*)$", page.read_text())
+    lines = re.findall(r"(?m)^    (?:\./run |\$ )?((?:elench|eprover|sed) .*)$", page.read_text())
     return [line for line in lines if not re.search(r"\b[A-Z]{3,}\b|--scheduler|^elench (tui|\S*[./])|--tui", line)]
 
 
@@ -50,7 +50,8 @@ def test_the_commands_on_a_page_run_in_turn_and_print_what_it_shows(page, tmp_pa
             pytest.skip("E is not installed")
         done = subprocess.run(line, shell=True, cwd=tmp_path, env=environment, capture_output=True, text=True)
         may_find_an_attack = re.match(r"elench (verify|crosscheck|privacy|explain) ", line)
-        assert done.returncode in ((0, 1) if may_find_an_attack else (0,)), (line, done.stderr)
+        blocks = re.match(r"elench simulate .*typo", line)
+        assert done.returncode in ((0, 1) if may_find_an_attack else (3,) if blocks else (0,)), (line, done.stderr)
         assert "Traceback" not in done.stderr
         printed += done.stdout
     if page in SHOWING_OUTPUT:

@@ -72,7 +72,7 @@ class Violation:
         assert step.state
         actor = next((each.actor for each in self.trace.entries if each.step.thread == step.thread), "the process")
         value, name = event.args[0], event.head.name.split()[-1]
-        where, text = place(step.state.node.position, self.problem.model), self.naming.text(value)
+        where, text = place(step.state.node.position, self.problem.model), self.naming.text(value, expand=True)
         return f"at {where} {actor} " + (f"creates {text}" if name == text else f"has {name} = {text}")
 
     def _missing(self, instance: Instance) -> Iterator[str]:

@@ -23,6 +23,7 @@ _FONTS = {"function": "mathsf", "word": "mathrm", "value": "mathit"}
 _STYLES = {"function": ' font-family="sans-serif"', "value": ' font-style="italic"'}
 _EMS = dict.fromkeys(" ,.:;'()[]iljtf", 0.36) | dict.fromkeys("mwMW+-=" + XOR, 0.88)  # other characters have 0.58
 SCRIPT = 0.75  # the size of an index or an exponent
+_LEAST = 0.85  # TeX sets nothing below 5 points, and its smallest letters are wide
 
 
 class _Piece(NamedTuple):
@@ -80,8 +81,8 @@ def _runs(pieces: tuple[_Piece, ...], size: float, rise: float) -> Iterator[tupl
 
 def ems(text: str) -> float:
     """About how wide it is when set, and rather more than less."""
-    runs = _runs(tuple(_pieces(text)), 1, 0)
-    return sum(size * _EMS.get(each, 0.8 if each.isupper() else 0.58) for piece, size, _ in runs for each in piece.text)
+    runs = ((piece.text, max(size, _LEAST)) for piece, size, _ in _runs(tuple(_pieces(text)), 1, 0))
+    return sum(size * _EMS.get(each, 0.8 if each.isupper() else 0.58) for word, size in runs for each in word)
 
 
 def spans(text: str, points: float) -> str:

@@ -69,11 +69,9 @@ def _behaviour(table: Table, rows: Sequence[int], size: int) -> Iterator[str]:
 def _conclusion(goal: Obligation) -> str:
     if len(goal.premises) == 1 and is_knowledge(goal.premises[0].head):
         secret = goal.premises[0].args[0]
-        return (
-            f"{secret} has {'a value' if secret.ground else 'only values'} out of reach, so the attacker never has it."
-        )
+        return f"{secret} has {'a value' if secret.ground else 'only values'} that the attacker never has."
     if any(is_knowledge(fact.head) for fact in goal.premises):
-        return "Whenever the query's other premises can hold, a message that it asks for has a value out of reach."
+        return "Whenever the query's other premises can hold, it asks for a value that the attacker never has."
     return "No step that the query asks about can be taken with such values, so its premises never hold."
 
 

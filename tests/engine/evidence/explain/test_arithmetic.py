@@ -70,7 +70,7 @@ def test_a_term_is_written_as_a_cryptographer_would(term, text):
 
 def test_a_reused_nonce_gives_the_key_by_one_formula():
     text = told(SIGNER, REUSE)
-    assert "e1 = hash(g^r, yes)" in text and "s2 = r + e2·x is field 2 of step 2" in text
+    assert "e1 = hash(gʳ, yes)" in text and "s2 = r + e2·x is field 2 of step 2" in text
     assert "x = (s1 - s2)/(e1 - e2), since s1 and s2 both use r, which cancels." in text
     plain = told(SIGNER, REUSE, unicode=False)
     assert plain.isascii() and "r + e1*x" in plain

@@ -39,15 +39,15 @@ def case(name):
 def test_ch07_gives_the_forged_nonce_and_why_the_hashes_coincide():
     text = told(CH07, FORGERY)
     assert "Reader.2 I -> Reader (line 50)" in text
-    assert "r2 = xor(r1, xor(r1_s1, r2_s1))" in text
+    assert "r2 = r1 ⊕ r1_s1 ⊕ r2_s1" in text
     assert "r2_s1 is field 2 of step 1" in text
-    assert "= xor(r1_s1, r2_s1), because r1 occurs twice under xor and cancels" in text
-    assert "g = h(xor(xor(r1, r2), k)) and g_s1 = h(xor(xor(r1_s1, r2_s1), k)) are the same value" in text
+    assert "= r1_s1 ⊕ r2_s1, because r1 occurs twice under xor and cancels" in text
+    assert "g = h(r1 ⊕ r2 ⊕ k) and g_s1 = h(r1_s1 ⊕ r2_s1 ⊕ k) are the same value" in text
 
 
 def test_long_terms_go_by_their_let_names():
     text = told(CH07, FORGERY)
-    assert "left(masked_id_s1)" in text and "masked_id_s1 = xor(g_s1, rotate(id, g_s1)) (line 44)" in text
+    assert "left(masked_id_s1)" in text and "masked_id_s1 = g_s1 ⊕ rotate(id, g_s1) (line 44)" in text
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -94,7 +94,7 @@ def test_a_role_called_i_is_not_the_intruder():
 
 def test_a_secret_variable_is_named_with_its_value():
     model = PRELUDE + "query secret x. process let x = h(k) in out(c, x)"
-    assert "main has x = h(k), and at step 2 I knows h(k)" in told(model, "main event; main send; I deduce M1")
+    assert "main has x = h(k), and at step 2 I knows x" in told(model, "main event; main send; I deduce M1")
 
 
 @pytest.mark.parametrize("name", ["n", "z"])

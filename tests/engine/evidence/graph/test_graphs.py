@@ -86,9 +86,9 @@ def test_a_charts_text_stays_text(ch07):
     explanation = explain(ch07.problem, *ch07.outcome)
     first, *others = explanation.definitions
     explanation = explanation._replace(definitions=[first._replace(text=HOSTILE), *others])
-    texts = [each.text for each in ElementTree.fromstring(charts.svg(explanation)).iter() if each.text]
+    texts = ["".join(each.itertext()) for each in ElementTree.fromstring(charts.svg(explanation))]
     assert "Reader" in texts and any("<b>&amp;" in each for each in texts)
-    assert r"\$\%\#\char95{}\char123{}\char125{}\char94{}\char126{}" in charts.latex(explanation)
+    assert r"\backslash{}n\ \$\%\#" in charts.latex(explanation) and r"\{\}^{}\sim{}" in charts.latex(explanation)
 
 
 def test_explain_shows_the_trace_and_replays_only_with_a_model(tmp_path):

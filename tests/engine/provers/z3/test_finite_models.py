@@ -134,7 +134,7 @@ def test_a_query_that_is_settled_is_left_alone():
 
 def test_the_summary_puts_the_secret_out_of_reach():
     (proof,) = findings(problem_of(SECURE["xor"]))
-    assert any(line.startswith("Value 1, out of reach: s,") for line in proof.summary)
+    assert any(line.startswith("Value 1, which the attacker never has: s,") for line in proof.summary)
 
 
 def corrupted(certificate, symbol, change):
