@@ -45,6 +45,11 @@ def inert(text: str) -> str:
     return _ACTIVE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
+def _ended(line: str) -> str:
+    """A carriage return before the line's end hides nothing, and a diff of a file from Windows needs it."""
+    return f"{inert(line[:-1])}\r\n" if line.endswith("\r") else f"{inert(line)}\n"
+
+
 class Console:
     def __init__(self) -> None:
         self._encoding = codecs.lookup(getattr(sys.stdout, "encoding", None) or "ascii").name
@@ -90,7 +95,7 @@ class Console:
                 write_all(_ERROR, b"\r\x1b[K" + line)
 
     def _encoded(self, lines: Iterable[str]) -> bytes:
-        text = "".join(f"{inert(line)}\n" for line in lines)
+        text = "".join(_ended(line) for line in lines)
         return (text if self.unicode else text.replace("·", "*").replace("⊕", "xor")).encode(
             self._encoding, "backslashreplace"
         )

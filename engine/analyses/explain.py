@@ -71,7 +71,7 @@ def explained_proof(
 def explained_report(report: Source, numbers: Sequence[int] = ()) -> Explained:
     """The first attack in a saved report, or the first on one of the queries with these numbers."""
     saved = accepted(report).report
-    for number, query, answer in saved.results:
+    for number, query, answer, *_ in saved.results:
         if isinstance(answer, Attacked) and (not numbers or number in numbers):
             graph = attack_graph(saved.problem, query, answer.attack)
             return Explained(graph, None, None, saved.problem, Replayed(query, answer.attack), answer.needs)

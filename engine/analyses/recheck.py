@@ -14,12 +14,13 @@ from dataclasses import replace
 from itertools import zip_longest
 from typing import NamedTuple
 
+from elench.engine.analyses.advice.plain import against, plain_problem
 from elench.engine.analyses.audit import Audit
 from elench.engine.analyses.privacy.plain import BOTH, MEANINGS, UNRECORDED
 from elench.engine.evidence.report import schema
 from elench.engine.evidence.report.document import digest, plain_number, written_attack, written_query
 from elench.engine.evidence.report.reading import read_answer, restored
-from elench.engine.evidence.report.results import Answer, Attacked, Opinion, Proved, Report, Result
+from elench.engine.evidence.report.results import Answer, Attacked, Opinion, Plain, Proved, Report, Result
 from elench.engine.fields import Json, Malformed, field
 from elench.engine.kernel.proofs.conditions import KIND, meanings_of
 from elench.engine.kernel.schedule import Rejected
@@ -32,6 +33,10 @@ from elench.engine.source import InputError, Position, Source, read_text
 from elench.engine.terms.term import Undecided
 
 _LONGEST = 1 << 29  # characters
+_PLAIN_NOTES = {
+    "proved": "; the plain query holds, by a proof that the kernel checked",
+    "attack": "; the plain query is violated too, by a run that the kernel replayed",
+}
 
 
 class Refused(Exception):
@@ -147,6 +152,7 @@ def _rechecked(saved: schema.Report, problem: Problem) -> Rechecked:
         raise Refused("the rows of its matrix are not those of its results")
     cells, signature = {row.number: row.cells for row in saved.matrix or ()}, Signature(problem)
     results, checked, opinions, audit = [], [], [], Audit(problem)
+    plainly = Audit(plain_problem(problem) if any(each.plain for each in saved.results) else problem)
     for number, written in zip(numbers, saved.results, strict=True):
         if not 1 <= number <= len(problem.model.queries):
             raise Refused(f"the model has no query {number}")
@@ -159,6 +165,7 @@ def _rechecked(saved: schema.Report, problem: Problem) -> Rechecked:
             if is_direct and len(meanings_of(problem, number - 1)) > 1:
                 raise Rejected("the proof covers only one meaning of a failing `if`")
             own = [_cell(each, written, audit, signature) for each in cells.get(number, ())]
+            plain = _plain(written.plain, answer, number - 1, plainly, signature) if written.plain else None
         except (Rejected, Undecided) as rejected:
             raise Refused(f"query {number}: {rejected}") from None
         except Malformed as flaw:
@@ -166,7 +173,9 @@ def _rechecked(saved: schema.Report, problem: Problem) -> Rechecked:
         confirmed, note = _standing(answer)
         if unchecked := [opinion.backend for opinion, is_unchecked in own if is_unchecked]:
             note += f"; the kernel cannot check the proof by {', '.join(unchecked)} in the matrix"
-        results.append(Result(number, query, answer))
+        if plain:
+            note += _PLAIN_NOTES.get((plain.answer or answer).verdict, "")
+        results.append(Result(number, query, answer, plain, written.change or None, (*(written.tried or ()),)))
         checked.append(Checked(number, query, answer.verdict, confirmed, note))
         opinions += [opinion for opinion, _ in own] if cells else _opinions(number, answer)
     try:
@@ -174,6 +183,26 @@ def _rechecked(saved: schema.Report, problem: Problem) -> Rechecked:
     except Rejected as rejected:
         raise Refused(str(rejected)) from None
     return Rechecked(report, tuple(checked))
+
+
+def _plain(saved: schema.Plain, own: Answer, index: int, audit: Audit, signature: Signature) -> Plain:
+    """What is said of an injective query's plain form, which must hold as a result does."""
+    query = audit.problem.model.queries[index]
+    _require(query.text, saved.query, "plain.query")
+    if not saved.answer:
+        if saved.verdict != Attacked.verdict or not (
+            isinstance(own, Attacked) and against(audit.problem, query, own.attack)
+        ):
+            raise Rejected("it gives a verdict on the plain query, which its own run does not show")
+        return Plain(query.text, None)
+    _require(saved.answer.verdict, saved.verdict, "plain.verdict")
+    try:
+        answer = _checked(read_answer(saved.answer, index, audit.problem, signature), saved.answer, audit, signature)
+    except (Rejected, Undecided) as rejected:
+        raise Rejected(f"its plain query: {rejected}") from None
+    if isinstance(answer, Proved) and not answer.proof.rechecked:
+        raise Rejected("it says that the plain query holds, but the kernel does not read that certificate")
+    return Plain(query.text, answer)
 
 
 def _opinions(number: int, answer: Answer) -> list[Opinion]:

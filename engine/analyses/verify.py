@@ -4,6 +4,7 @@
 - Does an attack need the laws that a weakened xor was given? The query is asked again of the model as it is written.
 - Do weak secrets that are each proved fall together? `joint_guess` has the queries that would show it.
 - Does a role finish only with the attacker's help? That is asked at the start, and `helped` has the queries.
+- Would a hint get past a loop, and does an injective query hold in its plain form? `advice` asks those.
 
 Each such *follow-up* is a small search by the built-in back ends. It starts as soon as its answer is in, beside the
 main search, so that neither the other queries nor the back end that came first can change what is said.
@@ -15,11 +16,23 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
+from elench.engine.analyses.advice.advice import Advice
 from elench.engine.analyses.joint_guess import JointGuess
 from elench.engine.analyses.tautology import TAUTOLOGY, tautology
-from elench.engine.evidence.report.results import Answer, Attacked, Crash, Need, Options, Proved, Report, Result
+from elench.engine.evidence.report.results import (
+    Answer,
+    Attacked,
+    Crash,
+    Need,
+    Opinion,
+    Options,
+    Proved,
+    Report,
+    Result,
+)
 from elench.engine.kernel.replay import replay
 from elench.engine.kernel.schedule import Rejected
 from elench.engine.language.model.query import Query
@@ -49,6 +62,7 @@ def verified(
     backends: Sequence[Backend] | None = None,
     witness: Witness = lambda opinion: None,
     enough: Callable[[], bool] = lambda: False,
+    asks_plain: bool = True,
 ) -> Report:
     """Answer the queries, with the follow-ups. Once there is `enough`, the main search ends, and they go on."""
     started = time.monotonic() if started is None else started
@@ -58,14 +72,21 @@ def verified(
     def hear(event: Event) -> None:
         listener(event)
         follow_ups.hear(event)
+        advice.hear(event)
+
+    def attest(opinion: Opinion) -> None:
+        witness(opinion)
+        advice.witness(opinion)
 
     def stops() -> bool:
         follow_ups.attend(0)
+        advice.attend(0)
         return cancelled() or enough()
 
-    with closing(follow_ups):
-        report = verify(problem, options, hear, cancelled=stops, started=started, backends=backends, witness=witness)
-        return follow_ups.completed(report, cancelled)
+    with closing(follow_ups), closing(Advice(problem, options, hear, started, asks_plain)) as advice:
+        search = partial(verify, cancelled=stops, started=started, backends=backends, witness=attest)
+        report = search(problem, options, hear, settled=advice.settled)
+        return follow_ups.completed(advice.completed(report, stops), cancelled)
 
 
 def followed_up(report: Report, results: Sequence[Result], cancelled: Callable[[], bool], started: float) -> Report:

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, Protocol, TypeAlias
 from elench.engine.kernel.proofs.theorem import Theorem
 from elench.engine.kernel.schedule import Schedule
 from elench.engine.language.problem import Problem
+from elench.engine.provers.obstacles import Loop, NoRun
 from elench.engine.source import Notice
 
 
@@ -94,6 +95,8 @@ class GaveUp(NamedTuple):
     cause: str
     reason: str
     details: tuple[str, ...] = ()
+    derivation: NoRun | None = None
+    loop: Loop | None = None
 
 
 class Progress(NamedTuple):

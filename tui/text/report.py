@@ -9,6 +9,7 @@ from collections.abc import Container
 from elench.engine.analyses.privacy.plain import CONCLUSIONS
 from elench.engine.analyses.suite.emptiness import are_expected
 from elench.engine.evidence.report.results import Attacked, Report
+from elench.engine.evidence.text.advice import advice_sentences, change_lines
 from elench.engine.evidence.text.attack import attack_lines
 from elench.engine.evidence.text.verdicts import equation_lines, ground_sentences, left_out_lines, verdict_lines
 from elench.engine.evidence.text.words import wrapped
@@ -34,11 +35,13 @@ def report_lines(
             lines += ["", *wrapped(f"{rest} Give a longer --timeout, or pick one with --query.", width)]
             break
         lines += ["", *attack_lines(result, report.problem, width, unicode)]
+    lines += change_lines(report.results, width)
     if report.results:
         lines += ["", "Verdicts"]
     for result in report.results:
         emptiness = report.emptiness(result)
-        sentences = [] if result.number in terse else ground_sentences(result.answer, emptiness)
+        sentences = ground_sentences(result.answer, emptiness) + advice_sentences(result)
+        sentences *= result.number not in terse
         lines += verdict_lines(result, bool(emptiness), sentences, width, report.problem.privacy is None)
     return [*lines, "", *left_out_lines(report, width), *emptiness_lines(report, width), _total(report)]
 

@@ -103,7 +103,7 @@ def _verified(order: Order, problem: Problem, options: Options) -> Report:
         return bool(goal.enough) and has_given_up(reasons, searched, options.sessions)
 
     options = options._replace(queries=tuple(goal.indices[0] for goal in order.goals))
-    return verified(problem, options, witness=witness, enough=_Patience(order, is_met).has_run_out)
+    return verified(problem, options, witness=witness, enough=_Patience(order, is_met).has_run_out, asks_plain=False)
 
 
 def _studied(order: Order, encoding: Encoding, options: Options) -> Report:

@@ -20,6 +20,7 @@ _COLOURS = {
     NodeClass.INTERACTIVE_PROTOCOL_STEP: "#92c5de",
     NodeClass.ALIAS: "#f7f7d9",
     NodeClass.UNSURE: "#ff8080",
+    NodeClass.IMPOSSIBLE: "#ff8080",
 }
 _WIDTH = 60  # characters in a line of a label
 

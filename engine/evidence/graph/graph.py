@@ -20,6 +20,7 @@ class NodeClass(StrEnum):
     INTERACTIVE_PROTOCOL_STEP = "InteractiveProtocolStep"
     ALIAS = "Alias"
     UNSURE = "Unsure"
+    IMPOSSIBLE = "Impossible"  # our own: the step of a derivation that no run makes
 
 
 class Node(NamedTuple):

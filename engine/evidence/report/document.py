@@ -114,6 +114,10 @@ def written_result(result: Result, problem: Problem, signature: Signature) -> sc
 def _result(result: Result, report: Report, signature: Signature) -> schema.Result:
     written = written_result(result, report.problem, signature)
     written.vacuous = report.emptiness(result) is not None
+    written.change, written.tried = result.change or UNSET, [*result.tried] or UNSET
+    if plain := result.plain:
+        answer = written_answer(plain.answer, report.problem, signature) if plain.answer else UNSET
+        written.plain = schema.Plain(plain.text, (plain.answer or result.answer).verdict, answer)
     return written
 
 
@@ -131,7 +135,10 @@ def _evidence(answer: Answer, problem: Problem, signature: Signature) -> schema.
     if isinstance(answer, Proved):
         proof = answer.proof
         return schema.Proof([*proof.summary], [*proof.rests_on], proof.rechecked, proof.certificate)
-    reasons = [schema.Reason(backend, cause, text, [*details]) for backend, cause, text, details in answer.reasons]
+    reasons = [
+        schema.Reason(backend, cause, text, [*details], derivation or UNSET, loop or UNSET)
+        for backend, cause, text, details, derivation, loop in answer.reasons
+    ]
     if isinstance(answer, Bounded):
         return schema.Bounds(answer.searched.sessions, [*answer.searched.limits], reasons)
     return schema.NoEvidence(reasons[0].cause, reasons[0].reason, reasons)

@@ -38,7 +38,10 @@ def read_answer(saved: schema.Answer, index: int, problem: Problem, signature: S
             results.SecondOpinion(said.backend, said.sessions, (*said.limits,), said.reason or "") if said else None
         )
         return Proved(backend, seconds, proof, second)
-    reasons = tuple(results.Reason(r.backend, r.cause, r.reason, (*r.details,)) for r in evidence.reasons)
+    reasons = tuple(
+        results.Reason(r.backend, r.cause, r.reason, (*r.details,), r.derivation or None, r.loop or None)
+        for r in evidence.reasons
+    )
     if isinstance(evidence, schema.Bounds):
         return Bounded(backend, seconds, Searched(index, evidence.sessions, (*evidence.limits,)), reasons)
     return Unknown(reasons[0].backend, seconds, reasons)

@@ -12,6 +12,7 @@ from elench.engine.language.model.query import Query
 from elench.engine.language.model.requisites import VACUOUS
 from elench.engine.language.problem import Problem
 from elench.engine.provers.interface import Proof, Searched, Transcript
+from elench.engine.provers.obstacles import Loop, NoRun
 from elench.engine.source import Notice
 
 DEFAULT_TIMEOUT = 60.0
@@ -36,6 +37,8 @@ class Reason(NamedTuple):
     cause: str
     text: str
     details: tuple[str, ...] = ()
+    derivation: NoRun | None = None
+    loop: Loop | None = None
 
 
 class SecondOpinion(NamedTuple):
@@ -102,12 +105,35 @@ class Unknown:
 Answer: TypeAlias = Attacked | Proved | Bounded | Unknown
 
 
+class Plain(NamedTuple):
+    """The answer to an injective query without its injectivity. None if the query's own attack violates that too."""
+
+    text: str
+    answer: Answer | None
+
+
+@dataclass(frozen=True)
+class Change:
+    """An edit of the model that was tried, in words and as a unified `diff`, and the `verdict` that the query then got.
+
+    With `as_written`, the kernel accepted that evidence for the model without the edit too.
+    """
+
+    hint: str
+    diff: str
+    verdict: str
+    as_written: bool
+
+
 class Result(NamedTuple):
-    """The best answer to a query. `number` counts the model's queries from 1."""
+    """The best answer to a query. `number` counts the model's queries from 1. `tried` are edits that did not help."""
 
     number: int
     query: Query
     answer: Answer
+    plain: Plain | None = None
+    change: Change | None = None
+    tried: tuple[str, ...] = ()
 
     @property
     def contradicted(self) -> bool:

@@ -9,9 +9,10 @@ from typing import Annotated, Any, ClassVar, TypeVar
 from msgspec import UNSET, Meta, Struct, UnsetType, ValidationError, convert, field, to_builtins
 
 from elench.engine.evidence.report import SCHEMA
-from elench.engine.evidence.report.results import Need
+from elench.engine.evidence.report.results import Change, Need
 from elench.engine.evidence.report.schedules import WrittenAction
 from elench.engine.fields import Json, Malformed
+from elench.engine.provers.obstacles import Loop, NoRun
 from elench.engine.source import InputError
 
 Shape = TypeVar("Shape")
@@ -78,6 +79,8 @@ class Reason(Struct):
     cause: str
     reason: str
     details: list[str]
+    derivation: NoRun | UnsetType = UNSET
+    loop: Loop | UnsetType = UNSET
 
 
 class Bounds(Struct, tag="bounds"):
@@ -116,6 +119,14 @@ class Answer(Struct, kw_only=True):
     contradiction: "Answer | UnsetType" = UNSET
 
 
+class Plain(Struct):
+    """An injective query without its injectivity. There is no `answer` if the result's own attack violates it."""
+
+    query: str
+    verdict: str
+    answer: Answer | UnsetType = UNSET
+
+
 class Result(Answer):
     number: int
     query: str
@@ -123,6 +134,9 @@ class Result(Answer):
     file: str | None
     line: int | None
     column: int | None
+    plain: Plain | UnsetType = UNSET
+    change: Change | UnsetType = UNSET
+    tried: list[str] | UnsetType = UNSET
 
 
 class Cell(Answer, kw_only=True):

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from elench.engine.evidence.omissions import group_sentence, left_out_sentences
 from elench.engine.evidence.report.results import Answer, Attacked, Bounded, Crash, Proved, Reason, Report, Result
+from elench.engine.evidence.text.advice import advice_sentences
 from elench.engine.evidence.text.words import counted, wrapped
 from elench.engine.kernel.proofs.conditions import CONCLUSIONS
 from elench.engine.language.problem import Problem
@@ -40,7 +41,8 @@ def verdict_lines(
 
 def grounds(result: Result, width: int, indent: str, emptiness: Notice | None = None) -> list[str]:
     """The grounds of a verdict, as lines."""
-    return [line for each in ground_sentences(result.answer, emptiness) for line in wrapped(each, width, indent)]
+    sentences = *ground_sentences(result.answer, emptiness), *advice_sentences(result)
+    return [line for each in sentences for line in wrapped(each, width, indent)]
 
 
 def ground_sentences(answer: Answer, emptiness: Notice | None = None, speaker: str | None = None) -> list[str]:

@@ -12,7 +12,6 @@ from typing import TypeAlias
 
 from elench.engine.kernel.proofs.facts import RELATIONS
 from elench.engine.kernel.schedule import Rejected, Thread, fresh_name, own_name
-from elench.engine.language.model import process as pi
 from elench.engine.language.problem import Problem
 from elench.engine.provers.clauses.clause import OWN_NAME, Origin
 from elench.engine.provers.planning.plan import Move, Plan
@@ -39,8 +38,13 @@ def plan_of(
 
 
 class Planner:
-    def __init__(self, problem: Problem, instances: list[tuple[Origin, Substitution]]) -> None:
-        self.theory = problem.theory
+    """If it `is_lenient`, an input that takes two messages is two moves. `ends` has each instance's last move."""
+
+    def __init__(
+        self, problem: Problem, instances: list[tuple[Origin, Substitution]], is_lenient: bool = False
+    ) -> None:
+        self.theory, self.is_lenient = problem.theory, is_lenient
+        self.ends: dict[int, Move] = {}
         self.instances = [(origin, dict(values)) for origin, values in instances]
         self.bindings: Substitution = {}
         self.copies: dict[Term, int] = {}
@@ -63,17 +67,19 @@ class Planner:
         if recentred:
             self._recentre([term for _, _, values in visits for term in values or ()], recentred)
         threads = [self._thread(turns) for _, turns, _ in visits]
-        moves: dict[tuple[Thread, pi.Process], Move] = {}
+        moves: dict[tuple[object, ...], Move] = {}
+        owners = (at for at, (origin, _) in enumerate(self.instances) for _ in origin.trail)
         previous: Move | None = None
         firsts = {id(origin.trail[0]) for origin, _ in self.instances if origin.trail}
-        for (passage, _, values), thread in zip(visits, threads, strict=True):
+        for (passage, _, values), thread, owner in zip(visits, threads, owners, strict=True):
             previous = None if id(passage) in firsts else previous
-            if (thread, passage.node) not in moves:
+            key: tuple[object, ...] = thread, passage.node
+            if self.is_lenient:
+                key += previous, values and tuple(map(self.message, values))
+            if key not in moves:
                 messages = values and tuple(map(self.message, values))
-                moves[thread, passage.node] = Move(
-                    thread, passage.node, passage.phase, messages, [previous] if previous else []
-                )
-            previous = moves[thread, passage.node]
+                moves[key] = Move(thread, passage.node, passage.phase, messages, [previous] if previous else [])
+            previous = self.ends[owner] = moves[key]
         plan = Plan(list(moves.values()))
         for origin, known in self.instances:
             if origin.computes and FAIL() not in origin.computes.args:
@@ -87,6 +93,10 @@ class Planner:
                         moves_of_its_own = plan.spare if name == "mess" else plan.moves
                         moves_of_its_own.append(Move((), None, phase, tuple(map(self.message, fact.args))))
         return plan
+
+    def valued(self, instance: int, term: Term) -> Term:
+        """Once planned: the message that a term of an instance's clause stands for."""
+        return self.message(self._value(*self.instances[instance], term))
 
     @staticmethod
     def _value(origin: Origin, values: Substitution, term: Term) -> Term:
@@ -109,6 +119,8 @@ class Planner:
             if values and first.setdefault(key, values) is not values:
                 solutions = Unifier(self.theory).solutions(zip(values, first[key], strict=True), self.bindings)
                 if (solution := next(solutions, None)) is None:
+                    if self.is_lenient:
+                        continue
                     line = passage.node.position.line
                     raise Rejected(f"it needs one session to receive two different messages on line {line}")
                 self.bindings = solution.bindings

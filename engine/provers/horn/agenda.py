@@ -15,8 +15,10 @@ from typing import TypeAlias
 from elench.engine.kernel.schedule import Rejected
 from elench.engine.provers.horn.core.clause import Horn
 from elench.engine.provers.horn.core.store import Store
+from elench.engine.provers.horn.loops import loop_in
 from elench.engine.provers.horn.wording import growth, listed
 from elench.engine.provers.interface import Finding, GaveUp, Helpers, Job, Progress, Proof, Run, refusal
+from elench.engine.provers.obstacles import Loop
 from elench.engine.terms.term import Undecided
 
 SLICE = 0.02  # seconds
@@ -65,6 +67,7 @@ class Agenda:
         self.settled: set[int] = set()
         self.failed: set[int] = set()
         self._lent: dict[int, _Loan] = {}  # by helper
+        self._loops: dict[int, tuple[str, Loop]] = {}  # the last that was seen, by query
         self._task: _Task | None = None
 
     def findings(self) -> Iterator[Finding]:
@@ -195,16 +198,22 @@ class Agenda:
 
     def watched(self, steps: Iterator[object], store: Store, queries: tuple[int, ...]) -> Steps:
         """The steps, with word of what keeps growing from time to time, since the process is ended without warning."""
-        due = time.monotonic() + TELLING / 2
+        due, looked = time.monotonic() + TELLING / 2, 0
         for _ in steps:
             yield None
             if time.monotonic() > due:
                 due = time.monotonic() + TELLING / 2
                 self._tell(queries, f"{len(store.clauses)} clauses, {len(store.queue)} waiting")
-                reason, details = growth(store.clauses)
-                for query in queries:
-                    if self.is_asked(query) and query not in self.failed:
-                        yield GaveUp(query, "diverges", f"resolution had not stopped: {reason}", details)
+                # A search for a loop walks many clauses, so it waits until their number has doubled.
+                if len(store.clauses) > 2 * looked:
+                    looked = len(store.clauses)
+                    if found := loop_in(store.clauses, self.job.problem.model):
+                        self._loops |= dict.fromkeys(queries, found)
+                grown, details = growth(store.clauses)
+                for query in (each for each in queries if self.is_asked(each) and each not in self.failed):
+                    reason, loop = self._loops.get(query, (grown, None))
+                    lines = [f"round {at}: {each}" for at, each in enumerate(loop["rounds"], 1)] if loop else details
+                    yield GaveUp(query, "diverges", f"resolution had not stopped: {reason}", (*lines,), loop=loop)
 
 
 def collected(steps: Iterator[Horn | None], found: list[Horn]) -> Iterator[None]:

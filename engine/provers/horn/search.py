@@ -19,24 +19,28 @@ from elench.engine.kernel.schedule import Rejected
 from elench.engine.language.model.query import Correspondence, Paired
 from elench.engine.language.model.sides import TwoSided
 from elench.engine.provers.clauses.cells import discovered
+from elench.engine.provers.clauses.clause import Clause
 from elench.engine.provers.clauses.runs import plan_of
 from elench.engine.provers.horn.agenda import HEAD_START, Agenda, Steps, collected
 from elench.engine.provers.horn.certificate import Certifier
 from elench.engine.provers.horn.core.clause import Horn
 from elench.engine.provers.horn.derivation import Derivation
+from elench.engine.provers.horn.loops import denials_behind
+from elench.engine.provers.horn.no_run import no_run, step_lines
 from elench.engine.provers.horn.prover import Approach, Prover, abstraction_for, lemma_events
 from elench.engine.provers.horn.vacuity import Examination, Vacuity
 from elench.engine.provers.horn.variants import Variants
 from elench.engine.provers.horn.wording import derivation_lines
 from elench.engine.provers.interface import Finding, GaveUp, Job, Proof, Run
 from elench.engine.provers.planning.plan import Plan, realise
-from elench.engine.terms.term import Undecided
+from elench.engine.terms.term import Substitution, Undecided
 
 CANDIDATES = 12  # derivations to try as runs, for one query and one saturation
 STATELESS = 0.3  # seconds that an attempt without the cells has before one with them begins
 
 
-def search(job: Job) -> Iterator[Finding]:
+def search(job: Job, precise: bool = False) -> Iterator[Finding]:
+    """With `precise`, every input is `[precise]` from the start."""
     gc.disable()  # terms are shared and kept, so a collection would only walk them again and again
     variants = Variants(job.problem.theory)
     obstacle = variants.obstacle()
@@ -65,13 +69,14 @@ def search(job: Job) -> Iterator[Finding]:
         for at in compared:
             equivalences.start(at, resolving=not obstacle)
     if not obstacle:
-        _Proving(agenda, variants).start()
+        _Proving(agenda, variants, precise).start()
     yield from agenda.findings()
 
 
 class _Proving:
-    def __init__(self, agenda: Agenda, variants: Variants) -> None:
-        self.agenda, self.variants = agenda, variants
+    def __init__(self, agenda: Agenda, variants: Variants, precise: bool = False) -> None:
+        self.agenda, self.variants, self.precise = agenda, variants, precise
+        self.explained: set[tuple[Approach, int]] = set()  # only the first derivation against a query is told
         self.job, self.problem, self.queries = agenda.job, agenda.job.problem, agenda.queries
         self.taken: set[tuple[object, ...]] = set()  # a query that has a saturation, and the rest of its approach
         self.lemmas: dict[int, Proof] = {}
@@ -132,6 +137,7 @@ class _Proving:
 
     def _schedule(self, approach: Approach, delay: float, cost: float = 1) -> None:
         """Schedule a saturation, which is dropped once another has taken all its queries."""
+        approach = approach._replace(precise=approach.precise or self.precise)
         self.agenda.spawn(self._attempt(approach), approach.queries, delay, cost, partial(self._is_untried, approach))
 
     def _is_untried(self, approach: Approach, query: int) -> bool:
@@ -234,8 +240,22 @@ class _Proving:
                     return self._run(query, plan_of(self.problem, origins))
             return self._run(query, plan_of(self.problem, origins, sums.recentred))
         except (Rejected, Undecided) as refusal:
-            reason = f"the clauses derive a violation, but the derivation is no run: {refusal}"
-            return GaveUp(query, "no-replay", reason, derivation_lines(instances))
+            return self._refused(prover, query, failure, instances, str(refusal))
+
+    def _refused(
+        self, prover: Prover, query: int, failure: Horn, instances: list[tuple[Clause, Substitution]], why: str
+    ) -> GaveUp:
+        told, sums = None, prover.simplifier.sums
+        if instances and (prover.approach, query) not in self.explained:
+            self.explained.add((prover.approach, query))
+            with suppress(Rejected, Undecided):
+                told = no_run(self.problem, self.queries[query], instances, sums.recentred, why)
+            if told and prover.approach.precise:
+                told["inputs"] = []
+            if told and told["flaw"] == "assumed":
+                told["denials"] = denials_behind(failure, self.problem.model)
+        reason = f"the clauses derive a violation, but the derivation is no run: {told['why'] if told else why}"
+        return GaveUp(query, "no-replay", reason, step_lines(told) if told else derivation_lines(instances), told)
 
     def _run(self, query: int, plan: Plan) -> Run:
         return Run(query, realise(self.problem, self.queries[query], plan).schedule)

@@ -85,7 +85,7 @@ def growth(clauses: list[Horn]) -> tuple[str, tuple[str, ...]]:
     recent = clauses[-RECENT:]
     families: dict[Horn, Origin] = {}
     for clause in recent:
-        roots = [_root(parent) for parent in clause.parents or (clause,)]
+        roots = [root_of(parent) for parent in clause.parents or (clause,)]
         families[clause] = next((each for each in roots if each.position), roots[0])
     counts = Counter(map(place_of, families.values()))
     if not counts:
@@ -96,7 +96,8 @@ def growth(clauses: list[Horn]) -> tuple[str, tuple[str, ...]]:
     return reason, (f"for example: {written(sample)[: 4 * WIDEST]}",)
 
 
-def _root(clause: Horn) -> Origin:
+def root_of(clause: Horn) -> Origin:
+    """The step of the model whose conclusion a clause has."""
     while clause.source is None and clause.parents:
         clause = clause.parents[0]
     return clause.source.origin if clause.source else Origin("initial", "a stored clause")

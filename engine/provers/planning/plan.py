@@ -95,7 +95,7 @@ def schedules(problem: Problem, plan: Plan, start: Callable[[], Machine] | None 
     refusal: Rejected | None = None
     found = False
     for _ in range(ATTEMPTS):
-        director = _Director(problem, plan, picks, start() if start else Machine(problem))
+        director = Director(problem, plan, picks, start() if start else Machine(problem))
         try:
             schedule = director.schedule()
         except (Rejected, Undecided) as rejected:
@@ -113,7 +113,9 @@ def schedules(problem: Problem, plan: Plan, start: Callable[[], Machine] | None 
         raise refusal
 
 
-class _Director:
+class Director:
+    """Makes the moves of a plan on a machine. `pending` has those that are yet to be made."""
+
     def __init__(self, problem: Problem, plan: Plan, picks: Sequence[int], machine: Machine) -> None:
         self.machine = machine
         self.knowledge = Knowledge(problem, plan.hints)

@@ -84,12 +84,12 @@ def search(backend: Backend, job: Job, wire: Wire, parent: Parent) -> Ending:
 
 
 def _search(backend: Backend, job: Job, wire: Wire, parent: Parent) -> Ending:
-    run = partial(_run, backend, _Vetting(backend, job.problem, wire))
+    run = partial(_run, backend, Vetting(backend, job.problem, wire))
     job = job._replace(helpers=Crew(parent, run, wire.decoded))
     return run(lambda: importlib.import_module(backend.module).search(job), parent)
 
 
-def _run(backend: Backend, vetting: _Vetting, search: Search, parent: Parent) -> Ending:
+def _run(backend: Backend, vetting: Vetting, search: Search, parent: Parent) -> Ending:
     try:
         for finding in search():
             for message in vetting.vetted(finding):
@@ -99,7 +99,7 @@ def _run(backend: Backend, vetting: _Vetting, search: Search, parent: Parent) ->
     return DONE
 
 
-class _Vetting:
+class Vetting:
     """Has the kernel check one back end's findings, so that a check without end costs this process, not the parent."""
 
     def __init__(self, backend: Backend, problem: Problem, wire: Wire) -> None:

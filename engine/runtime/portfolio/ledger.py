@@ -60,7 +60,7 @@ class Ledger:
 
     def gave_up(self, backend: str | None, finding: GaveUp) -> None:
         """Note a reason. A bound that was searched stays searched, whatever goes wrong at the next one."""
-        self._reasons[backend] = Reason(backend, finding.cause, finding.reason, finding.details)
+        self._reasons[backend] = Reason(backend, *finding[1:])
 
     def close(self, reason: Reason) -> None:
         """Note that a back end has stopped. Its own word on this query counts for more than why it stopped."""
@@ -71,7 +71,7 @@ class Ledger:
         own = self._reasons.setdefault(reason.backend, reason)
         if own.cause == "diverges" and reason.cause in ("memory", "killed", "crash", "interrupted"):
             # That was a report of its progress, and more time would not have helped.
-            self._reasons[reason.backend] = reason._replace(text=f"{reason.text}; {own.text}", details=own.details)
+            self._reasons[reason.backend] = own._replace(cause=reason.cause, text=f"{reason.text}; {own.text}")
 
     def answer(self, seconds: float) -> Answer:
         if self._attacked:

@@ -7,7 +7,7 @@ each candidate attack itself. It tells the back ends what is settled through sha
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Collection, Container, Sequence
 from contextlib import closing
 from functools import partial
 from typing import NamedTuple, TypeAlias
@@ -56,18 +56,20 @@ def verify(
     backends: Sequence[Backend] | None = None,
     witness: Witness = lambda opinion: None,
     needed: Callable[[int], bool] = lambda query: True,
+    settled: Collection[int] = (),
 ) -> Report:
     """Answer the queries. The timeout counts from `started`, by `time.monotonic`. No process outlives the call.
 
     `backends` replaces those that the options name. The processes inherit the caller's stack, so call this
     `deeply_alone`. `witness` hears each back end's own answer to a query, whenever that may have changed. The back ends
-    leave a query once it is no longer `needed`.
+    leave a query once it is no longer `needed`, or is among those that the caller has meanwhile `settled`.
     """
     with closing(Portfolio(problem, options, listener, started, backends)) as portfolio:
         portfolio.witness, portfolio.needed = witness, needed
         portfolio.start()
         while portfolio.is_active and not portfolio.interrupted:
             portfolio.interrupted = cancelled()
+            portfolio.leave(settled)
             portfolio.attend(0 if portfolio.interrupted else POLL)
         return portfolio.report()
 
@@ -260,7 +262,11 @@ class Portfolio:
         self.successful.add(backend)
         self.waiting.settle(query, backend)
         self.listener(self._result(query))
-        for index in [each for each in self.open if each == query or not self.needed(each)]:
+        self.leave([each for each in self.open if each == query or not self.needed(each)])
+
+    def leave(self, queries: Collection[int]) -> None:
+        """Have the back ends leave these queries."""
+        for index in self.open.intersection(queries):
             self.waiting.settle(index, None)
             self.open.remove(index)
 

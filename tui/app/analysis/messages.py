@@ -80,6 +80,9 @@ class Verdict(NamedTuple):
     grounds: tuple[str, ...]
     sessions: int = 0
     contradicted: bool = False
+    advice: tuple[str, ...] = ()
+    diff: str = ""  # of a change that was seen to help
+    needs_time: bool = True  # more time is all that it may lack
 
 
 class BackendVerdict(NamedTuple):
@@ -123,6 +126,7 @@ class Step(NamedTuple):
     derivation: tuple[str, ...] = ()
     remarks: tuple[str, ...] = ()
     tagged_line: int = 0
+    status: str = "made"  # in a derivation that is no run, also "impossible" or "unreached"
 
 
 class Definition(NamedTuple):
@@ -146,6 +150,11 @@ class AttackTrace(NamedTuple):
     charts: tuple[tuple[str, str], ...] = ()
     world: str = ""  # where the run is, if the query compares two worlds
     rival: AttackTrace | None = None  # the closest run of the other one
+
+    @property
+    def impossible(self) -> Step | None:
+        """The step that makes a derivation no run."""
+        return next((each for each in self.steps if each.status == "impossible"), None)
 
     @property
     def summary(self) -> str:

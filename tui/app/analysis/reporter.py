@@ -7,6 +7,7 @@ import shlex
 from collections.abc import Iterable
 
 from elench.engine.evidence.report.results import Answer, Attacked, Bounded, Opinion, Proved, Report, Result, Unknown
+from elench.engine.evidence.text.advice import advice_sentences, needs_time, trouble_of
 from elench.engine.evidence.text.verdicts import (
     crash_lines,
     equation_sentences,
@@ -35,7 +36,7 @@ _SILENT = ("not-applicable", "unavailable", "unneeded")
 def _evidence_of(answer: Answer) -> object:
     if isinstance(answer, Attacked):
         return answer.attack, answer.contradicted
-    return answer.proof if isinstance(answer, Proved) else None
+    return answer.proof if isinstance(answer, Proved) else trouble_of(answer)
 
 
 class Reporter:
@@ -44,6 +45,7 @@ class Reporter:
     def __init__(self, problem: Problem, send: Send) -> None:
         self.problem, self.send = problem, send
         self.sent: dict[int, Answer] = {}
+        self.told: dict[int, Result] = {}
         self.evidence: dict[int, Evidence] = {}
 
     def loaded(self, kind: str, numbers: Iterable[int], backends: Iterable[str]) -> Loaded:
@@ -69,17 +71,16 @@ class Reporter:
 
     def result(self, result: Result) -> None:
         number, answer = result.number, result.answer
-        if self.sent.get(number) == answer:
+        if self.told.get(number) == result:
             return
+        self.told[number] = result
         before, self.sent[number] = self.sent.get(number), answer
         sessions = answer.searched.sessions if isinstance(answer, Bounded) else 0
         proved = answer.contradicted if isinstance(answer, Attacked) else answer
-        sentences = tuple(ground_sentences(answer))
-        self.send(
-            Verdict(
-                number, answer.verdict, answer.backend or "", answer.seconds, sentences, sessions, result.contradicted
-            )
-        )
+        sentences, backend = tuple(ground_sentences(answer)), answer.backend or ""
+        verdict = Verdict(number, answer.verdict, backend, answer.seconds, sentences, sessions, result.contradicted)
+        diff, advice = result.change.diff if result.change else "", tuple(advice_sentences(result))
+        self.send(verdict._replace(advice=advice, diff=diff, needs_time=needs_time(answer)))
         if before and _evidence_of(before) == _evidence_of(answer):
             return  # only what is said beside it has changed
         try:
@@ -88,6 +89,10 @@ class Reporter:
 
                 self.evidence[number] = attack_evidence(self.problem, number, answer.attack)
                 self.send(self.evidence[number])
+            elif (trouble := trouble_of(answer)) and trouble.derivation:
+                from elench.tui.app.analysis.derivations import derivation_evidence
+
+                self.send(derivation_evidence(self.problem.model, number, trouble.derivation))
             if isinstance(proved, Proved):
                 from elench.tui.app.analysis.certificates import certificate_of
 

@@ -14,6 +14,7 @@ _NARROWEST_LANE, _WIDEST_LANE = 4, 56
 _ROOM_FOR_A_LABEL = 24
 _MOST_NAME_ROWS = 3
 _ROOMY = 3  # lines for each step, from which the steps are spaced out
+_MARKS = {"impossible": ("✗", "attack"), "unreached": ("·", "dim")}
 
 
 class Chart(Listing):
@@ -30,6 +31,7 @@ class Chart(Listing):
 
     def draw(self) -> list[Line]:
         self.title = "Attack" if self.trace.is_replayed else "Derivation, not replayed"
+        self.title = "Derivation, NOT an attack" if self.trace.impossible else self.title
         self.note = f"step {self.cursor() + 1} of {self.count()}" + f", {self.trace.world}" * bool(self.trace.world)
         lines = super().draw()
         return lines + [self._lifelines(self.width - 2)] * (self.height - len(lines))
@@ -89,7 +91,7 @@ class Chart(Listing):
 
     def item(self, index: int, width: int) -> list[Line]:
         step, columns, blank = self.trace.steps[index], self._columns(width), self._lifelines(width)
-        numbered = overlaid(blank, 0, [(f"{step.number:>2}", "tag")])
+        numbered = overlaid(blank, 0, [(f"{step.number:>2}", "tag"), _MARKS.get(step.status, ("", ""))])
         spacer = [blank] * (self.count() * _ROOMY < self.height)
         if step.kind in ("phase", "sync"):
             rule = f" {step.label} ".center(max(columns.values()) + 1 - _MARGIN, "═")
@@ -115,14 +117,11 @@ class Chart(Listing):
 
     def _arrow(self, step: Step, start: int, end: int) -> Line:
         is_attackers, length = step.sender == self.trace.intruder, abs(end - start) - 2
-        word = (
-            " forged "
-            if step.is_forged
-            else " relayed "
-            if is_attackers
-            else " overheard " * (step.kind == "pass" and bool(step.heard))
-        )
+        word = " overheard " * (step.kind == "pass" and bool(step.heard))
+        if is_attackers and not self.trace.impossible:
+            word = " forged " if step.is_forged else " relayed "
         shaft = (word if len(word) + 2 <= length else "").center(length, "═" if step.is_forged else "─")
+        shaft = shaft if step.status == "made" else shaft.replace("─", "╌")
         style = "intruder" if is_attackers else "honest"
         return (
             [(f"├{shaft}▶", style)]
@@ -134,9 +133,12 @@ class Chart(Listing):
         """A step's label: over its arrow of length `span` if a few lines hold it, or else across other lanes."""
         formatter, room = TermFormatter(self.trace, self.state.is_expanded), max(4, room)
         text = f"on {step.channel}: " * bool(step.channel) + formatter.label(step.label)
+        text = f"IMPOSSIBLE: {text}" if step.status == "impossible" else text
         most = max(1, min(4, self.height // 5))
         lines = wrapped(formatter.line(text), span, most=most + 1) if span >= _ROOM_FOR_A_LABEL else []
         if not 0 < len(lines) <= most:
             whole = formatter.line(text if formatter.is_expanded else folded(text, room))
             lines = wrapped(whole, room, most=max(1, self.height - 5))
+        if style := _MARKS.get(step.status, ("", ""))[1]:
+            lines = [[(plain(each), style)] for each in lines]
         return [[gap(1), *fitted(each, min(room, len(plain(each)))), gap(1)] for each in lines]

@@ -17,7 +17,8 @@ def run_lines(trace: AttackTrace, width: int) -> list[Line]:
     for step in trace.steps:
         who = f"{step.sender} → {step.receiver}: " if step.sender else f"{step.actor} "
         text = folded(formatter.label(step.label), max(_SHORTEST_TERM, width - len(who) - 3))
-        lines.append([(f"{step.number:>2} ", "tag"), (who, "dim"), *formatter.line(text)])
+        mark = ("✗ IMPOSSIBLE " * (step.status == "impossible"), "attack")
+        lines.append([(f"{step.number:>2} ", "tag"), mark, (who, "dim"), *formatter.line(text)])
     return lines
 
 
@@ -28,13 +29,21 @@ def rival_lines(rival: AttackTrace, width: int) -> list[Line]:
 
 def step_lines(step: Step, formatter: TermFormatter, width: int) -> list[Line]:
     trace = formatter.trace
-    title: Line = [(f"{step.number}  ", "tag"), (_event(step, trace.intruder), "bold"), (f"  {step.tag}", "dim")]
+    title: Line = [
+        (f"{step.number}  ", "tag"),
+        (_event(step, trace), "bold"),
+        (f"  {step.tag}" * (not trace.impossible), "dim"),
+    ]
     title += [(f", line {step.position.line}", "dim")] if step.position else []
     label = formatter.text(step.label)
     lines = [
         *wrapped(title, width),
         *wrapped(formatter.line(formatter.label(step.label)), width, [("message " * bool(step.sender), "dim")]),
     ]
+    if step.status == "impossible":
+        lines += [[("✗ IMPOSSIBLE", "attack")], *_sentences(trace.conclusion, formatter, width)]
+    elif step.status == "unreached" and trace.impossible:
+        lines += paragraph(f"Not reached, since step {trace.impossible.number} is impossible.", width, "dim")
     if step.recipe:
         recipe = step.recipe if formatter.is_expanded else folded(step.recipe, 3 * (width - 10))
         lines += wrapped(formatter.line(recipe), width, [("recipe  ", "dim")])
@@ -43,17 +52,18 @@ def step_lines(step: Step, formatter: TermFormatter, width: int) -> list[Line]:
         lines += [line for each in step.derivation for line in bullet(formatter.line(each.strip()), width)]
     if step.remarks:
         lines += [heading(f"What {step.actor} does"), *_sentences(step.remarks, formatter, width)]
-    if step.number == len(trace.steps):
+    if step.number == len(trace.steps) and step is not trace.impossible:
         ending = "How the two are told apart" if trace.world else "Why the query is violated"
         lines.append([(ending, "attack")] if trace.is_replayed else heading("What this shows"))
         lines += _sentences(trace.conclusion, formatter, width)
     return lines + formatter.legend([label, *step.derivation, *step.remarks], width)
 
 
-def _event(step: Step, intruder: str) -> str:
-    channel = f" on {step.channel}" if step.channel else ""
+def _event(step: Step, trace: AttackTrace) -> str:
+    intruder, channel = trace.intruder, f" on {step.channel}" if step.channel else ""
     if step.sender == intruder:
         deed = "forges a message for" if step.is_forged else "relays a message to"
+        deed = "sends a message to" if trace.impossible else deed
         return f"The attacker {deed} {step.receiver}{channel}"
     if step.sender:
         heard = ", and the attacker overhears" if step.heard and step.receiver != intruder else ""

@@ -29,7 +29,8 @@ class AttackView(ModelView):
     title = "Attack"
     about = (
         "The run, from top to bottom. A double arrow is a message that the attacker forges. In a recipe, <step 2>.1 "
-        "is the first field of the message of step 2. The numbers in the source's margin are those of the steps."
+        "is the first field of the message of step 2. The numbers in the source's margin are those of the steps. "
+        "In a derivation that is no attack, ✗ marks the impossible step, and a dot those that are not reached."
     )
     absence = "There is no attack on this query to step through."
     BINDINGS = [

@@ -32,6 +32,7 @@ CLASSES = {
     NodeClass.NEGATED_GOAL: ClassStyle("N", "orange", "negated goal"),
     NodeClass.CONTRADICTION: ClassStyle("X", "red", "contradiction"),
     NodeClass.UNSURE: ClassStyle("?", "red", "unsure"),
+    NodeClass.IMPOSSIBLE: ClassStyle("✗", "red", "impossible step"),
 }
 
 

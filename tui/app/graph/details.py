@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 
-from elench.engine.evidence.graph.graph import Node
+from elench.engine.evidence.graph.graph import Node, NodeClass
 from elench.engine.evidence.text.words import counted
 from elench.tui.app.graph.classes import CLASSES, letter
 from elench.tui.app.graph.filtered import FilteredGraph
@@ -30,7 +30,12 @@ def node_lines(node: Node, formatter: TermFormatter, width: int) -> list[Line]:
     title = [letter(node.kind), (f" {node.id}  ", "bold"), (kind.name, kind.style), (f"  {node.tag}", "bold")]
     cited = ", ".join(node.parents[:_MOST_CITED]) + ", …" * (len(node.parents) > _MOST_CITED)
     lines = [*wrapped(title, width), *entry("formula", node.text)]
-    lines += paragraph(node.rule + f", from {cited}" * bool(cited), width, "", [("by".ljust(_LABEL), "dim")])
+    lines += paragraph(
+        node.rule + f"{'; after' if node.kind is NodeClass.IMPOSSIBLE else ', from'} {cited}" * bool(cited),
+        width,
+        "",
+        [("by".ljust(_LABEL), "dim")],
+    )
     lines += [line for each in node.unifier for line in entry("unifier", each)]
     return lines + [line for each in node.instances for line in entry("used at", each)]
 

@@ -70,6 +70,7 @@ class DrawingPane(LinePane):
         self.corner = Offset(x, y)
         beyond = {"←": x > 0, "↑": y > 0, "↓": y + height < len(drawing.lines), "→": x + width < drawing.width}
         ways = "".join(arrow for arrow, is_cut in beyond.items() if is_cut)
+        self.title = "Graph of a derivation, NOT an attack" if state.formatter.trace.impossible else "Graph"
         self.note = f"{state.filtered.form.name} · {len(state.filtered.nodes)} nodes · depth {self.depth}"
         self.note += f" · more {ways} (HJKL)" * bool(ways)
         rows = [drawing.lines[row] if 0 <= row < len(drawing.lines) else [] for row in range(y, y + height)]

@@ -30,7 +30,7 @@ class GraphView(ModelView):
         "Premises are above the facts that follow from them: up goes to a premise, and down to a consequence. The "
         "selected node has a heavy frame. A + on a box stands for edges that are not drawn."
     )
-    absence = "Only an attack or a refutation has a knowledge graph."
+    absence = "Only an attack, a derivation or a refutation has a knowledge graph."
     BINDINGS = [
         Binding("left,h", "step_aside(-1)", tooltip="Select the node to the left"),
         Binding("right,l", "step_aside(1)", tooltip="Select the node to the right", key_display="↑↓←→"),
@@ -90,7 +90,7 @@ class GraphView(ModelView):
         if not self.has_content():
             return None
         line, step = self.graph_state.node.line, self.state.step
-        if line and self.graph_state.filtered.form.name != "run":
+        if line and self.graph_state.filtered.form.name not in ("run", "derivation"):
             return Position(self.graph_state.filtered.form.source, line, 1)
         return step.position if step else None
 

@@ -164,4 +164,5 @@ def _record(finding: Finding, message: Verdict | Evidence | Certificate | Backen
         finding.evidence, form = message, message.forms[0]
         if not is_same_run:
             finding.step, finding.form = max(1, min(finding.step, len(message.trace.steps))), 0
+            finding.step = message.trace.impossible.number if message.trace.impossible else finding.step
             finding.node = form.nodes.get(finding.step, form.outline[0].id)

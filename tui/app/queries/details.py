@@ -48,15 +48,34 @@ def _verdict(finding: Finding, width: int) -> list[Line]:
     if finding.is_changed:
         lines.append([(f"Changed: in the previous run this was {finding.before}.", "warning")])
     advice = _NEXT.get(finding.word)
+    verdict = finding.verdict
+    if verdict and verdict.word == "unknown" and not verdict.needs_time:
+        advice = "e", "edits the model; b adds a back end."
     if finding.evidence:
         trace = finding.evidence.trace
         noun = "attack" if trace.is_replayed else "derivation"
         advice = "Enter", f"steps through the {noun} ({counted(len(trace.steps), 'step')})."
-    sentences = finding.verdict.grounds if finding.verdict else ()
+        advice = (
+            advice
+            if not trace.impossible
+            else ("Enter", f"shows the derivation: step {trace.impossible.number} is impossible.")
+        )
+    sentences = verdict.grounds if verdict else ()
+    if verdict:
+        # The cause comes first, and then what to do, so that neither is pushed out of sight by the details.
+        sentences = (*sentences[:1], *verdict.advice, *sentences[1:])
     if finding.evidence and finding.evidence.trace.is_replayed:
         sentences += (finding.evidence.trace.summary,)
     lines += [[(f" {advice[0]} ", "tab"), (f" {advice[1]}", "accent")]] if advice else []
-    return lines + [line for each in sentences for line in paragraph(each, width)]
+    lines += [line for each in sentences for line in paragraph(each, width)]
+    return lines + (_diff_lines(verdict.diff, width) if verdict and verdict.diff else [])
+
+
+def _diff_lines(diff: str, width: int) -> list[Line]:
+    styles = {"+": "proved", "-": "attack"}
+    rows = (each.rstrip("\r").expandtabs(4) for each in diff.split("\n")[2:-1])
+    lines = [line for each in rows for line in wrapped([(each, styles.get(each[:1], "dim"))], width, indent=2)]
+    return [heading("The change, which x saves for patch"), *lines]
 
 
 def warning_lines(state: ModelState, width: int) -> list[Line]:

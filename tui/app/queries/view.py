@@ -15,6 +15,7 @@ from elench.tui.app.queries.table import QueryTable
 from elench.tui.app.source.pane import Excerpt, SourcePane
 from elench.tui.app.widgets.dialogs import Choice, Chooser
 from elench.tui.app.widgets.frame import over_details
+from elench.tui.app.widgets.outside import Export
 from elench.tui.app.widgets.panes import Pane, TextPane
 
 _FIRST_DEEPENING = 2  # sessions, where no bound has been searched yet
@@ -56,13 +57,20 @@ class QueriesView(VerdictsView):
     def own_hints(self) -> dict[str, str]:
         state, finding = self.state, self.state.finding
         opened = "see the attack" if state.evidence else "see the proof" if finding and finding.certificate else ""
+        is_open = not opened or bool(state.evidence and state.evidence.trace.impossible)
+        opened = "see the derivation" if opened and is_open else opened
         hints = {"open": opened, "move(1)": "query" * (len(state.findings) > 1)}
         hints |= {"cancel": "cancel"} if state.is_running else {"rerun": "rerun"}
         if state.loaded and state.loaded.kind == "model":
             codes = {each.code for each in state.notices}
             hints["true_xor"] = "true XOR" if "weak-xor" in codes else "as written" * ("true-xor" in codes)
-            hints |= {"deepen": "deepen" * (not opened), "backends": "back ends"}
+            hints |= {"deepen": "deepen" * is_open, "backends": "back ends"}
         return hints | {"edit": "edit", "source": "source"}
+
+    def exports(self) -> list[Export]:
+        verdict = self.state.finding.verdict if self.state.finding else None
+        diffs = [verdict.diff] if verdict and verdict.diff else []
+        return super().exports() + [Export("The change, for patch", ".diff", partial(str, each)) for each in diffs]
 
     def action_open(self) -> None:
         if self.state.evidence:

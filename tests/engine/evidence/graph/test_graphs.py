@@ -39,7 +39,7 @@ def test_the_raw_form_ends_in_a_contradiction_and_the_forward_form_in_the_goal(n
 
 def test_every_class_but_unsure_occurs_in_some_recording():
     found = set().union(*(classes(explained_proof(recorded(name)).raw) for name in REFUTATIONS))
-    assert found == set(NodeClass) - {"Unsure"}
+    assert found == set(NodeClass) - {"Unsure", "Impossible"}
 
 
 def test_an_inference_that_does_not_follow_is_unsure(tmp_path):
