@@ -67,9 +67,12 @@ def _explained(arguments: Namespace) -> Explained:
 
 
 def _exported(explained: Explained, graph: Graph, arguments: Namespace) -> str:
-    if write := formats.WRITERS.get(arguments.to):
-        return write(graph.around(arguments.node) if arguments.node else graph)
     outcome = explained.outcome
+    if write := formats.WRITERS.get(arguments.to):
+        graph = graph.around(arguments.node) if arguments.node else graph
+        if explained.problem and isinstance(outcome, Replayed) and arguments.to != "json":
+            graph = graph.named(explain(explained.problem, outcome.query, outcome.attack).definitions)
+        return write(graph)
     if not (explained.problem and isinstance(outcome, Replayed)):
         hint = f"this one does not replay: {outcome.reason}" if isinstance(outcome, NoRun) else "give its --model"
         raise InputError("only a replayed attack has a chart", hint=hint)

@@ -47,7 +47,8 @@ def _write(simulation: Simulation, arguments: Namespace, console: Console) -> No
 
 def _exported(simulation: Simulation, form: str) -> str:
     if form in formats.WRITERS:
-        return formats.WRITERS[form](run_graph(simulation.problem, simulation, simulation.ending()[0]))
+        graph = run_graph(simulation.problem, simulation, simulation.ending()[0])
+        return formats.WRITERS[form](graph.named(simulation.explained().definitions))
     return charts.svg(simulation.explained()) if form == "svg" else charts.latex(simulation.explained())
 
 

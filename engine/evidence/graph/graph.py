@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable
+from copy import copy
 from enum import StrEnum
 from typing import Literal, NamedTuple
 
@@ -57,15 +58,25 @@ class Node(NamedTuple):
 
 
 class Graph:
-    """A derivation or an attack as a graph. `nodes` lists parents before their children."""
+    """A derivation or an attack as a graph. `nodes` lists parents before their children.
+
+    A picture of it uses the short names in `definitions`, each of which comes with its term.
+    """
 
     def __init__(self, form: Literal["raw", "forward"], nodes: Iterable[Node]) -> None:
         self.form = form
+        self.definitions: tuple[tuple[str, str], ...] = ()
         self.nodes = {node.id: node for node in nodes}
         self.children: dict[str, list[str]] = {id: [] for id in self.nodes}
         for node in self.nodes.values():
             for parent in node.parents:
                 self.children[parent].append(node.id)
+
+    def named(self, definitions: Iterable[tuple[str, str, object]]) -> Graph:
+        """The same graph with the short names of an explanation."""
+        graph = copy(self)
+        graph.definitions = tuple((name, text) for name, text, _ in definitions)
+        return graph
 
     def steps(self) -> list[Node]:
         return [node for node in self.nodes.values() if node.is_step]

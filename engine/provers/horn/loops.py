@@ -66,7 +66,8 @@ def _denials(loop: list[list[_Link]], model: Model) -> list[str]:
 
 def _hints(loop: list[list[_Link]], model: Model, depth: int) -> list[str]:
     patterns = (_Pattern(model, depth, "*").written([each.fact for each in links[1:]]) for links in loop)
-    return [f"nounif {each}." for each in dict.fromkeys(patterns) if each]
+    found = [f"nounif {each}." for each in dict.fromkeys(patterns) if each]
+    return [each for each in found if "*" in each] or found  # what never changes is only needed on the way round
 
 
 def _telling(links: list[_Link]) -> tuple[bool, int]:

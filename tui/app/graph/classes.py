@@ -2,16 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from elench.engine.evidence.graph.graph import Node, NodeClass
+from elench.engine.evidence.graph.graph import NodeClass
 from elench.tui.app.text.lines import Line, Span, width_of
-
-_UNIVERSAL = re.compile(r"!\[[^\]]*\]: (?:\((.+)\)|(.+))")
-_KNOWN = re.compile(r"attacker\((.*)\)")
-_CONNECTIVE = re.compile(r" (?:\||&&?|=>|->|=) ")
 
 
 class ClassStyle(NamedTuple):
@@ -38,13 +33,6 @@ CLASSES = {
 
 def letter(kind: NodeClass) -> Span:
     return CLASSES[kind].letter, f"{CLASSES[kind].style} bold"
-
-
-def label_of(node: Node) -> str:
-    """A node's formula without its quantifier. Most say that the attacker has a message, and give just that."""
-    text = closed[1] or closed[2] if (closed := _UNIVERSAL.fullmatch(node.text)) else node.text
-    found = _KNOWN.fullmatch(text)
-    return found[1] if found and not _CONNECTIVE.search(found[1]) else text
 
 
 def legend(kinds: Iterable[NodeClass], hidden: frozenset[NodeClass], width: int) -> list[Line]:

@@ -67,10 +67,27 @@ class FilteredGraph:
 
 
 class Neighbourhood(NamedTuple):
-    """The nodes to draw, by layer. The selected one is in layer 0, and each edge goes down one layer or more."""
+    """The nodes to draw, by layer. Each edge goes down one layer or more.
+
+    The selected node is in layer 0, unless the graph `is_whole`: that is drawn the same whichever is selected.
+    """
 
     layers: dict[str, int]
     edges: list[tuple[str, str]]
+    is_whole: bool = False
+
+
+def whole(filtered: FilteredGraph, centre: str) -> Neighbourhood:
+    """Every node in sight, each just above the first that needs it."""
+    drawn = sorted({centre, *(row.id for row in filtered.rows)}, key=filtered.ranks.__getitem__)
+    edges = [(parent, id) for id in drawn for parent in filtered.parents(id) if parent in drawn]
+    layers: dict[str, int] = {}
+    for id in reversed(drawn):
+        layers[id] = min((layers[child] - 1 for parent, child in edges if parent == id), default=0)
+    for id in reversed(drawn):  # and one that nothing needs just below its premises
+        above = [layers[parent] for parent, child in edges if child == id]
+        layers[id] = max(above) + 1 if above and all(parent != id for parent, _ in edges) else layers[id]
+    return Neighbourhood({id: layers[id] for id in drawn}, edges, True)
 
 
 def neighbourhood(

@@ -1,7 +1,7 @@
 """Place a small layered graph, after Sugiyama, Tagawa and Toda (1981).
 
-A long edge gets a waypoint in each layer that it passes. Layers are placed outwards from the selected node's, each
-item as near as it can be to the mean of its neighbours in the layer before.
+A long edge gets a waypoint in each layer that it passes. The layers are put in order, and then placed outwards
+from layer 0, each item as near as it can be to the mean of its neighbours in the layer before.
 """
 
 from __future__ import annotations
@@ -10,6 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from elench.tui.app.graph.filtered import Neighbourhood
+from elench.tui.app.graph.ordering import untangled
 
 GAP = 2
 WAYPOINT = 3  # cells
@@ -33,8 +34,11 @@ class Item:
         return self.left + self.port
 
 
-def placed(part: Neighbourhood, measure: Callable[[str, list[Item]], tuple[int, int]]) -> list[list[Item]]:
-    """The placed items of each layer, from the top. `measure` gives a node's least width and its inlet."""
+def placed(part: Neighbourhood, measure: Callable[[str, list[Item]], tuple[int, int]], room: int) -> list[list[Item]]:
+    """The placed items of each layer, from the top. `measure` gives a node's least width and its inlet.
+
+    A layer that fits in the `room` stays within it.
+    """
     layers: dict[int, list[Item]] = {}
     items: dict[tuple[str, int], Item] = {}
     for id, layer in part.layers.items():
@@ -51,6 +55,10 @@ def placed(part: Neighbourhood, measure: Callable[[str, list[Item]], tuple[int, 
                 items[name].above.append(upper)
                 upper.below.append(items[name])
             upper = items[name]
+    levels = sorted(layers)
+    # The keys that go sideways follow the order of the selected node's siblings.
+    rows = untangled([layers[each] for each in levels], None if part.is_whole else levels.index(0))
+    layers = dict(zip(levels, rows, strict=True))
     for layer in sorted(layers, key=abs):
         row = layers[layer]
         for item in row:
@@ -58,27 +66,30 @@ def placed(part: Neighbourhood, measure: Callable[[str, list[Item]], tuple[int, 
                 width, item.inlet = measure(item.id, row)
                 item.width = max(width, item.inlet + 2 * len(item.above) + 2)
                 item.port = max(item.width // 2, item.inlet + max(0, len(item.above) - 1))
-        inner = {item: item.below if layer < 0 else item.above if layer else [] for item in row}
-        wanted = {item: sum(each.column for each in near) // max(1, len(near)) for item, near in inner.items()}
-        row.sort(key=wanted.__getitem__)
-        _pack(row, wanted)
+        _pack(row, {item: item.below if layer < 0 else item.above if layer else [] for item in row}, room)
+    for row in rows[::-1] + rows if part.is_whole else ():
+        _pack(row, {item: item.above + item.below for item in row}, room)
     least = min(item.left for item in items.values())
     for item in items.values():
         item.left -= least
     return [layers[each] for each in sorted(layers)]
 
 
-def _pack(row: list[Item], wanted: dict[Item, int]) -> None:
+def _pack(row: list[Item], near: dict[Item, list[Item]], room: int) -> None:
     """Set each item's left edge. Those that would overlap move as one block, to the mean of their wishes."""
     offsets, blocks = [0], list[list[int]]()
     for item in row:
-        blocks.append([wanted[item] - item.port - offsets[-1]])
+        if near[item]:
+            blocks.append([_mean([each.column for each in near[item]]) - item.port - offsets[-1]])
+        else:  # it has no wish, and stays beside its neighbour
+            blocks.append([_mean(blocks[-1])] if blocks else [0])
         offsets.append(offsets[-1] + item.width + GAP)
         while len(blocks) > 1 and _mean(blocks[-2]) > _mean(blocks[-1]):
             blocks[-2:] = [blocks[-2] + blocks[-1]]
-    shifts = [_mean(block) for block in blocks for _ in block]
+    spare = room - (offsets[-1] - GAP)
+    shifts = [_mean(block) if any(near.values()) else spare // 2 for block in blocks for _ in block]
     for item, offset, shift in zip(row, offsets, shifts, strict=False):
-        item.left = offset + shift
+        item.left = offset + (max(0, min(shift, spare)) if spare >= 0 else shift)
 
 
 def _mean(values: list[int]) -> int:

@@ -6,9 +6,10 @@ from collections.abc import Hashable
 
 from textual.geometry import Offset
 
-from elench.tui.app.graph.classes import label_of, legend, letter
+from elench.engine.evidence.graph.labels import message_of
+from elench.tui.app.graph.classes import legend, letter
 from elench.tui.app.graph.drawing import Drawing, Renderer
-from elench.tui.app.graph.filtered import neighbourhood
+from elench.tui.app.graph.filtered import neighbourhood, whole
 from elench.tui.app.graph.state import GraphState
 from elench.tui.app.text.lines import Line, cut, gap, plain
 from elench.tui.app.text.terms import folded
@@ -17,6 +18,7 @@ from elench.tui.app.widgets.panes import LinePane, next_match, text_of
 
 _DEEPEST_INDENT = 6
 _TALL = 24
+_SMALL = 20  # nodes, up to which a graph is drawn whole
 _PAN = Offset(12, 4)
 
 
@@ -29,8 +31,8 @@ def searched(state: GraphState, words: str, direction: int) -> bool:
         node = filtered.nodes[rows[at].id]
         return "" if node.kind in filtered.hidden else f"{node.id} {node.tag} {node.rule} {node.text}"
 
-    whole = {each.name.lower(): each.whole.lower() for each in state.formatter.trace.definitions}
-    found = next_match(text, len(rows), filtered.order[state.node.id], direction, whole.get(words, words))
+    spelt = {each.name.lower(): each.whole.lower() for each in state.formatter.trace.definitions}
+    found = next_match(text, len(rows), filtered.order[state.node.id], direction, spelt.get(words, words))
     if found is not None:
         state.model.select_node(rows[found].id)
     return found is not None
@@ -50,19 +52,33 @@ class DrawingPane(LinePane):
     def depth(self) -> int:
         return self.state.depth or (3 if self.height >= _TALL else 2)
 
+    @property
+    def is_whole(self) -> bool:
+        return self.state.depth is None and len(self.state.filtered.nodes) <= _SMALL
+
     def drawing(self) -> Drawing:
         state = self.state
         filtered, id = state.filtered, state.node.id
-        wanted = filtered, id, state.anchor, self.depth, state.has_labels, state.model.is_expanded, self.width
+        room = self.width, self.is_whole and self.height
+        wanted = filtered, id, state.anchor, self.depth, state.has_labels, state.model.is_expanded, room
         if self._made is None or self._made[0] != wanted:
-            part = neighbourhood(filtered, id, self.depth, state.siblings(), state.anchor)
+            siblings = state.siblings()
+            part = (
+                whole(filtered, id)
+                if self.is_whole
+                else neighbourhood(filtered, id, self.depth, siblings, state.anchor)
+            )
             renderer = Renderer(filtered, part, id, state.formatter if state.has_labels else None, self.width - 2)
-            self._made, self._panned = (wanted, renderer.drawn()), None
+            drawing = renderer.drawn()
+            if self.is_whole and (len(drawing.lines) > self.height or drawing.width > self.width - 2):
+                drawing = renderer.drawn(is_compact=True)
+            self._made, self._panned = (wanted, drawing), None
         return self._made[1]
 
     def draw(self) -> list[Line]:
         state, drawing = self.state, self.drawing()
         key = legend(state.filtered.kinds, state.hidden, self.width - 2)[: self.height // 4]
+        key = [] if self.is_whole and 0 <= self.height - len(drawing.lines) < len(key) else key  # the graph comes first
         width, height = self.width - 2, self.height - len(key)
         box = drawing.boxes[state.node.id]
         wanted = self._panned or Offset(box.x + (box.width - width) // 2, box.y + (box.height - height) // 2)
@@ -71,7 +87,8 @@ class DrawingPane(LinePane):
         beyond = {"←": x > 0, "↑": y > 0, "↓": y + height < len(drawing.lines), "→": x + width < drawing.width}
         ways = "".join(arrow for arrow, is_cut in beyond.items() if is_cut)
         self.title = "Graph of a derivation, NOT an attack" if state.formatter.trace.impossible else "Graph"
-        self.note = f"{state.filtered.form.name} · {len(state.filtered.nodes)} nodes · depth {self.depth}"
+        self.note = f"{state.filtered.form.name} · {len(state.filtered.nodes)} nodes"
+        self.note += "" if self.is_whole else f" · depth {self.depth}"
         self.note += f" · more {ways} (HJKL)" * bool(ways)
         rows = [drawing.lines[row] if 0 <= row < len(drawing.lines) else [] for row in range(y, y + height)]
         lines = [[gap(1 + max(0, -x)), *cut(row, max(0, x), x + width)] for row in rows]
@@ -86,6 +103,11 @@ class DrawingPane(LinePane):
             self.state.step_along(by)
         else:
             self.state.model.select_node(next(iter(filtered.nodes) if by < 0 else reversed(filtered.nodes)))
+
+    def step_aside(self, by: int) -> None:
+        boxes = self.drawing().boxes
+        row = [id for id, box in boxes.items() if box.y == boxes[self.state.node.id].y]
+        self.state.step_aside(by, row if self.is_whole and len(row) > 1 else None)
 
     def turn_page(self, by: int) -> None:
         self.pan(0, by * max(1, self.height // _PAN.y - 1))
@@ -132,7 +154,7 @@ class OutlineTree(TreePane):
         node, depth = filtered.nodes[row.id], min(row.depth, _DEEPEST_INDENT)
         mark = "▸ " if row.id in filtered.folded else "▾ " if filtered.form.outline[row.end - 1] is not row else "  "
         label = [(mark, "dim"), letter(node.kind), (f" {node.id} ", "dim"), (f"{node.tag} " * bool(node.tag), "bold")]
-        text, room = formatter.shortened(label_of(node)), max(8, width - 2 * depth - len(plain(label)))
+        text, room = formatter.shortened(message_of(node)), max(8, width - 2 * depth - len(plain(label)))
         return [(depth, label + formatter.line(text if formatter.is_expanded else folded(text, room)))]
 
     def find(self, words: str, direction: int) -> bool:

@@ -13,7 +13,7 @@ class GraphState:
 
     def __init__(self, model: ModelState) -> None:
         self.model = model
-        self.depth: int | None = None  # until it is chosen, it follows the room
+        self.depth: int | None = None  # until it is chosen, it follows the room, and a small graph is drawn whole
         self.has_labels = True
         self.hidden: frozenset[NodeClass] = frozenset()
         self.anchor = ""
@@ -55,8 +55,9 @@ class GraphState:
             self.model.select_node(self.anchor if self.anchor in near else first)
             self.anchor = id
 
-    def step_aside(self, by: int) -> None:
-        filtered, id, siblings = self.filtered, self.node.id, self.siblings()
+    def step_aside(self, by: int, row: list[str] | None = None) -> None:
+        """Select the next node of the `row` that is drawn, or with none the next sibling."""
+        filtered, id, siblings = self.filtered, self.node.id, row or self.siblings()
         if self.anchor not in (*filtered.parents(id), *filtered.children(id)):
             self.anchor = next(iter(filtered.children(id)), "")
         self.model.select_node(siblings[(siblings.index(id) + by) % len(siblings)])

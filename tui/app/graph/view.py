@@ -44,6 +44,7 @@ class GraphView(ModelView):
         Binding("t", "form", "form", tooltip="Switch between the forward form and the prover's raw proof"),
         Binding("+,=", "deepen(1)", "depth", tooltip="Zoom out: draw one more level around the node", key_display="+-"),
         Binding("-", "deepen(-1)", tooltip="Zoom in: draw one level fewer"),
+        Binding("w", "whole", tooltip="Draw a small graph whole again"),
         Binding("space", "fold", "fold", tooltip="Fold the node's premises away, or unfold them"),
         Binding("a", "labels", "labels", tooltip="Turn the labels off or on"),
         Binding("v", "filter", "filter", tooltip="Filter the nodes by class"),
@@ -99,10 +100,11 @@ class GraphView(ModelView):
 
         if not (form := self.state.form):
             return super().exports()
+        graph = form.graph.named(self.graph_state.formatter.trace.definitions)
         return [
             *super().exports(),
-            Export("The whole graph as DOT", ".dot", partial(formats.dot, form.graph)),
-            Export("The whole graph as Mermaid", ".mmd", partial(formats.mermaid, form.graph)),
+            Export("The whole graph as DOT", ".dot", partial(formats.dot, graph)),
+            Export("The whole graph as Mermaid", ".mmd", partial(formats.mermaid, graph)),
             Export("The whole graph as JSON", ".json", partial(formats.json_text, form.graph)),
         ]
 
@@ -122,7 +124,7 @@ class GraphView(ModelView):
         self.toggle(self.syntax, self.details)
 
     def action_step_aside(self, by: int) -> None:
-        self.graph_state.step_aside(by)
+        self.drawing.step_aside(by)
 
     def action_jump(self, by: int) -> None:
         ranks, graph = self.graph_state.filtered.ranks, self.graph_state.filtered.form.graph
@@ -134,6 +136,9 @@ class GraphView(ModelView):
 
     def action_deepen(self, by: int) -> None:
         self.graph_state.depth = max(1, min(self.drawing.depth + by, _DEEPEST))
+
+    def action_whole(self) -> None:
+        self.graph_state.depth = None
 
     def action_fold(self) -> None:
         self.graph_state.fold()
