@@ -25,6 +25,7 @@ from elench.engine.source import Notice
 
 FIRST_TURN, LONGER = 1.5, 3  # seconds, and how many times as long each later turn is
 MOST_EDITS, MOST_HINTS = 40, 6
+DEEPEST = 3  # hints that one line of trials may gather before the others have had a turn
 
 
 @dataclass(eq=False)
@@ -33,7 +34,7 @@ class _Trial:
     hints: tuple[str, ...]  # the `nounif` declarations among its edits
     queries: set[int] = field(default_factory=set)
     turn: float = FIRST_TURN
-    promise: int = 0  # more for one that goes on from a trial in which resolution stopped
+    is_next: bool = False  # it is the likeliest way on from an earlier trial
     is_over: bool = False
     tried: set[int] = field(default_factory=set)
 
@@ -56,9 +57,10 @@ class Remedies:
         if (key := repr((query, trouble.loop, trouble.derivation, base))) in self._heard:
             return
         self._heard.add(key)
-        for edit, hints in self._edits(query, trouble, base):
+        for at, (edit, hints) in enumerate(self._edits(query, trouble, base)):
+            is_next = bool(base) and (bool(trouble.derivation) or (at == 0 and len(hints) <= DEEPEST))
             if edit and (edit in self.trials or len(self.trials) < MOST_EDITS):
-                trial = self.trials.setdefault(edit, _Trial(edit, hints, promise=bool(base and trouble.derivation)))
+                trial = self.trials.setdefault(edit, _Trial(edit, hints, is_next=is_next))
                 trial.is_over &= query in trial.queries
                 trial.queries.add(query)
 
@@ -97,7 +99,7 @@ class Remedies:
 
     def attend(self, seconds: float) -> None:
         if not self._supervisor.running and (waiting := self._waiting()):
-            self._start(min(waiting, key=lambda each: (each.turn, -each.promise)))
+            self._start(min(waiting, key=lambda each: (each.turn, not each.is_next)))
         for trial, message in self._supervisor.heard(seconds):
             self._receive(trial, message)
         for trial, child in self._supervisor.running.items():

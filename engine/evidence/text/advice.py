@@ -14,6 +14,7 @@ _REMEDIES: dict[Flaw, str] = {
     "two-messages": "Resolution lets one input take several messages, unless it is [precise].",
     "get": "Resolution forgets that a row must be missing for the else branch. It does know a get and an insert that "
     "are made under one lock. Otherwise state what the table ensures, as a lemma about events.",
+    "no-violation": "The clauses keep too little of a run's past to see that. A lemma about its events may supply it.",
     "assumed": "Resolution left that premise alone, because of a nounif or of a loop. A lemma that denies it, or "
     "[induction] on the query, may close the gap.",
 }

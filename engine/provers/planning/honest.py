@@ -92,7 +92,7 @@ class _Search:
 
     def _session(self, best: Network, patience: int) -> Network:
         """The furthest state to which deliveries lead. The search goes on from the furthest so far."""
-        order, idle, seen = count(), 0, set[object]()
+        order, idle, seen = count(1), 0, set[object]()
         pending = [(0, 0, 0, _deliveries(best))]
         while pending and idle < patience and self._has_time() and HonestRun(best, self.roles, False).unfinished:
             if (network := next(pending[0][-1], None)) is None:

@@ -108,7 +108,7 @@ class Rehearsal(Director):
         return [self._tellers[each] for each in subterms(recipes) if each in self._tellers]
 
     def _private_channel(self, move: Move) -> Term | None:
-        """The channel of an input, if the attacker does not come to know it."""
+        """The channel of an input, if the attacker cannot send on it."""
         if not isinstance(move.node, pi.Input):
             return None
         if move in self.made:
@@ -117,7 +117,7 @@ class Rehearsal(Director):
             channel = self.machine.operands(self._arrived(move))[0]
         else:
             channel = next((c for c, message in self.given.values() if move.values == (message,)), None)
-        return None if self._is_audible(channel) else channel
+        return None if self._is_audible(channel) and not self.machine.model.passive else channel
 
     def _sources(self, channel: Term | None, message: Term) -> list[Move]:
         """The moves that give a message on a private channel, or a row. Those that are yet to be made come first."""
@@ -161,6 +161,9 @@ class Rehearsal(Director):
         kind = {pi.Input: "input", pi.Output: "output", pi.SuchThat: "suchthat"}
         noun = next((word for each, word in kind.items() if isinstance(move.node, each)), type(move.node).__name__)
         return f"the {noun.lower()} on {self._at(move)}" if move.node else "the attacker"
+
+    def _channel(self, channel: Term) -> str:
+        return "the private channel " * (not self._is_audible(channel)) + self.show(channel)
 
     def _waiting(self, move: Move, awaited: Move) -> str:
         front = self._front(awaited)
@@ -244,7 +247,7 @@ class Rehearsal(Director):
         steps = [self.made[each] for each in sources]
         readers = [each for each, step in self.made.items() if isinstance(each.node, pi.Input) and step in steps]
         assert steps[0].message
-        value = f"{self.show(steps[0].message)} is sent on the private channel {self.show(channel)}"
+        value = f"{self.show(steps[0].message)} is sent on {self._channel(channel)}"
         lines = " and ".join(dict.fromkeys(map(self._at, sources)))
         if sources[0].phase != move.phase:
             why = f"{value} in phase {sources[0].phase} ({lines}), but {self._named(move)} is of phase {move.phase}"
@@ -254,19 +257,15 @@ class Rehearsal(Director):
             why = f"{value} on {self._at(spare)}, and must be received before its sender goes on"
             return Blame(move, "order", f"{why}, but {self._named(move)} is reached only after that", (spare,))
         places = [*map(self._at, (*readers, move))]
-        read = f"by {len(places)} sessions on {places[0]}" if self._are_copies(move, readers) else None
-        read = read or f"on {' and on '.join(places)}"
+        read = f"on {' and on '.join(dict.fromkeys(places))}"
+        read = f"by {len(places)} sessions {read}" if all(each.node is move.node for each in readers) else read
         why = f"{value} {_times(len(sources))} ({lines}), but is read {_times(len(places))}: {read}"
         return Blame(move, "read-twice", why, (*sources, *readers))
-
-    @staticmethod
-    def _are_copies(move: Move, others: list[Move]) -> bool:
-        return all(each.node is move.node for each in others)
 
     def _receiver(self, move: Move) -> Move | Blame:
         channel, message = self.machine.operands(self._arrived(move))
         readers = [each for each in self.pending if isinstance(each.node, pi.Input) and each.values == (message,)]
-        sent = f"{self._named(move)} sends {self.show(message)} on the private channel {self.show(channel)}"
+        sent = f"{self._named(move)} sends {self.show(message)} on {self._channel(channel)}"
         if reader := next((each for each in readers if each.phase == move.phase), None):
             return reader
         if readers:

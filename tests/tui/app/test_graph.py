@@ -1,6 +1,7 @@
 """The Graph view, on a prover's log."""
 
 import random
+import re
 
 import pytest
 
@@ -8,7 +9,7 @@ from elench.engine.evidence.graph.graph import Graph, Node, NodeClass
 from elench.engine.source import Source
 from elench.tui.app.analysis.forms import form_of
 from elench.tui.app.graph.drawing import Renderer
-from elench.tui.app.graph.filtered import FilteredGraph, neighbourhood
+from elench.tui.app.graph.filtered import FilteredGraph, neighbourhood, whole
 from elench.tui.app.graph.state import GraphState
 from elench.tui.app.text.lines import plain
 from tests.tui.app.driver import CH07, RECORDED, opened
@@ -57,14 +58,14 @@ def test_zooming_folding_and_filtering_change_what_is_drawn(graph):
     graph.press("k", "-", "-")
     assert drawn(graph) == {node(graph).id, *node(graph).parents, *graph.state.form.graph.children[node(graph).id]}
     graph.press("+", "+", "+")
-    whole, rows = drawn(graph), graph.view.outline.count()
+    before, rows = drawn(graph), graph.view.outline.count()
     graph.press("space")
     assert not drawn(graph) & set(node(graph).parents) and graph.view.outline.count() < rows
     graph.press("space")
-    assert drawn(graph) == whole and graph.view.outline.count() == rows
+    assert drawn(graph) == before and graph.view.outline.count() == rows
     assert "axiom (hidden)" in graph.press("v", *"axiom", "enter", "escape")
     axioms = {id for id, each in graph.state.form.graph.nodes.items() if each.kind is NodeClass.AXIOM}
-    assert whole & axioms and not drawn(graph) & axioms and graph.view.outline.count() == rows - len(axioms)
+    assert before & axioms and not drawn(graph) & axioms and graph.view.outline.count() == rows - len(axioms)
 
 
 def test_labels_go_off_and_the_drawing_pans(graph):
@@ -136,10 +137,23 @@ def test_the_wires_that_are_drawn_are_exactly_the_edges():
         form = form_of("raw", graph, Source("", ""), {})
         assert sorted(row.id for row in form.outline) == sorted(ids)
         filtered, centre = FilteredGraph(form, frozenset(), frozenset()), choose.choice(ids)
-        part = neighbourhood(filtered, centre, 3, [centre], "")
+        part = neighbourhood(filtered, centre, 3, [centre], "") if seed % 3 else whole(filtered, centre)
         drawing = Renderer(filtered, part, centre, None, 80).drawn()
         real = {(parent, id) for id in drawing.boxes for parent in graph.nodes[id].parents if parent in drawing.boxes}
         assert traced(drawing) == real, "\n".join([f"seed {seed}", *map(plain, drawing.lines)])
+
+
+@pytest.mark.parametrize("size", [(80, 24), (160, 50)])
+def test_a_small_graph_is_in_sight_as_a_whole_with_its_messages_and_no_crossing(size):
+    with opened(RECORDED / "ch07.vampire", size, model=str(CH07)) as driver:
+        screen, pane = driver.press("3"), driver.view.drawing
+        assert "15 nodes" in screen and "HJKL" not in screen and len(drawn(driver)) == 10
+        assert "left(masked_id_s1)" in pane.text() and not re.search(r"\bn\d+\b|─│|│─", pane.text())
+        boxes = pane.drawing().boxes
+        driver.press("down", "right")
+        assert pane.drawing().boxes == boxes
+        driver.press("w")
+        assert len(drawn(driver)) == 15
 
 
 def test_the_list_of_classes_keeps_its_place_and_offers_its_own_keys(graph):

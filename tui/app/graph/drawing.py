@@ -71,7 +71,7 @@ class Renderer:
                 title, label = [], [*name, gap(1), *label]
         self._texts[id] = title, label
         if self._is_compact:
-            return max(width_of(label) + _BRACKETS, 8), 1
+            return max(width_of(label) + _BRACKETS, 5), 1
         return max(width_of(label) + _PADDING, width_of(title) + _PADDING, 10), width_of(title) + 1
 
     def _message(self, id: str) -> str:
@@ -113,7 +113,7 @@ class Renderer:
         if item.below:
             bottom[port] = tee
         undrawn = len(self.filtered.parents(id)) - sum(child == id for _, child in self.part.edges)
-        if id in self.filtered.folded or undrawn:
+        if id in self.filtered.folded or (undrawn and not self.part.is_whole):
             free = (x for x in range(inner - 1, 0, -1) if x + item.left + 1 not in entries)
             top[next(free) if entries else port] = "▸" if id in self.filtered.folded else "+"
         for entry in entries:

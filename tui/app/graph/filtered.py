@@ -77,9 +77,10 @@ class Neighbourhood(NamedTuple):
     is_whole: bool = False
 
 
-def whole(filtered: FilteredGraph, centre: str) -> Neighbourhood:
-    """Every node in sight, each just above the first that needs it."""
-    drawn = sorted({centre, *(row.id for row in filtered.rows)}, key=filtered.ranks.__getitem__)
+def whole(filtered: FilteredGraph, centre: str, has_axioms: bool = True) -> Neighbourhood:
+    """Every node in sight, each just above the first that needs it. The selected one is drawn in any case."""
+    shown = (row.id for row in filtered.rows if has_axioms or filtered.nodes[row.id].kind is not NodeClass.AXIOM)
+    drawn = sorted({centre, *shown}, key=filtered.ranks.__getitem__)
     edges = [(parent, id) for id in drawn for parent in filtered.parents(id) if parent in drawn]
     layers: dict[str, int] = {}
     for id in reversed(drawn):

@@ -69,6 +69,8 @@ def placed(part: Neighbourhood, measure: Callable[[str, list[Item]], tuple[int, 
         _pack(row, {item: item.below if layer < 0 else item.above if layer else [] for item in row}, room)
     for row in rows[::-1] + rows if part.is_whole else ():
         _pack(row, {item: item.above + item.below for item in row}, room)
+    for row in rows:
+        _straighten(row)
     least = min(item.left for item in items.values())
     for item in items.values():
         item.left -= least
@@ -90,6 +92,16 @@ def _pack(row: list[Item], near: dict[Item, list[Item]], room: int) -> None:
     shifts = [_mean(block) if any(near.values()) else spare // 2 for block in blocks for _ in block]
     for item, offset, shift in zip(row, offsets, shifts, strict=False):
         item.left = offset + (max(0, min(shift, spare)) if spare >= 0 else shift)
+
+
+def _straighten(row: list[Item]) -> None:
+    """Move each waypoint under the one before it, where there is room."""
+    for at, item in enumerate(row):
+        if item.id is None:
+            left = item.above[0].column - item.port
+            is_clear = all(each.left + each.width < left for each in row[:at])
+            if is_clear and all(left + item.width < each.left for each in row[at + 1 :]):
+                item.left = left
 
 
 def _mean(values: list[int]) -> int:

@@ -38,7 +38,7 @@ def untangled(rows: list[list[Item]], fixed: int | None = None) -> list[list[Ite
             means = {item: _mean(item.below if sweep % 2 == 0 else item.above, places, places[item]) for item in row}
             row.sort(key=means.__getitem__)
             places |= {item: at for at, item in enumerate(row)}
-        while len(places) <= _MOST_SWAPPING and any([_swapped(row, places) for row in free]):
+        while len(places) <= _MOST_SWAPPING and sum(_swapped(row, places) for row in free):
             pass
         if (count := crossings(rows)) < fewest:
             best, fewest = [[*row] for row in rows], count

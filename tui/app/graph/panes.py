@@ -7,6 +7,7 @@ from collections.abc import Hashable
 from textual.geometry import Offset
 
 from elench.engine.evidence.graph.labels import message_of
+from elench.engine.evidence.text.words import counted
 from elench.tui.app.graph.classes import legend, letter
 from elench.tui.app.graph.drawing import Drawing, Renderer
 from elench.tui.app.graph.filtered import neighbourhood, whole
@@ -59,12 +60,12 @@ class DrawingPane(LinePane):
     def drawing(self) -> Drawing:
         state = self.state
         filtered, id = state.filtered, state.node.id
-        room = self.width, self.is_whole and self.height
+        room = self.width, self.is_whole and (self.height, state.has_axioms)
         wanted = filtered, id, state.anchor, self.depth, state.has_labels, state.model.is_expanded, room
         if self._made is None or self._made[0] != wanted:
-            siblings = state.siblings()
+            siblings, has_axioms = state.siblings(), state.has_axioms or filtered.form.graph.form == "raw"
             part = (
-                whole(filtered, id)
+                whole(filtered, id, has_axioms)
                 if self.is_whole
                 else neighbourhood(filtered, id, self.depth, siblings, state.anchor)
             )
@@ -88,11 +89,17 @@ class DrawingPane(LinePane):
         ways = "".join(arrow for arrow, is_cut in beyond.items() if is_cut)
         self.title = "Graph of a derivation, NOT an attack" if state.formatter.trace.impossible else "Graph"
         self.note = f"{state.filtered.form.name} · {len(state.filtered.nodes)} nodes"
-        self.note += "" if self.is_whole else f" · depth {self.depth}"
+        self.note += self._scope(drawing)
         self.note += f" · more {ways} (HJKL)" * bool(ways)
         rows = [drawing.lines[row] if 0 <= row < len(drawing.lines) else [] for row in range(y, y + height)]
         lines = [[gap(1 + max(0, -x)), *cut(row, max(0, x), x + width)] for row in rows]
         return lines + [[gap(1), *each] for each in key]
+
+    def _scope(self, drawing: Drawing) -> str:
+        if not self.is_whole:
+            return f" · depth {self.depth}"
+        left_out = sum(row.id not in drawing.boxes for row in self.state.filtered.rows)
+        return f" · w draws {counted(left_out, 'axiom')}" * bool(left_out)
 
     def pan(self, across: int, down: int) -> None:
         self._panned = self.corner + Offset(across * _PAN.x, down * _PAN.y)

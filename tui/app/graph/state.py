@@ -15,6 +15,7 @@ class GraphState:
         self.model = model
         self.depth: int | None = None  # until it is chosen, it follows the room, and a small graph is drawn whole
         self.has_labels = True
+        self.has_axioms = False  # in a whole forward graph, where a node's caption names the axiom that it uses
         self.hidden: frozenset[NodeClass] = frozenset()
         self.anchor = ""
         self._filtered: FilteredGraph | None = None

@@ -44,7 +44,7 @@ class GraphView(ModelView):
         Binding("t", "form", "form", tooltip="Switch between the forward form and the prover's raw proof"),
         Binding("+,=", "deepen(1)", "depth", tooltip="Zoom out: draw one more level around the node", key_display="+-"),
         Binding("-", "deepen(-1)", tooltip="Zoom in: draw one level fewer"),
-        Binding("w", "whole", tooltip="Draw a small graph whole again"),
+        Binding("w", "whole", tooltip="Draw a small graph whole again, or with its axioms"),
         Binding("space", "fold", "fold", tooltip="Fold the node's premises away, or unfold them"),
         Binding("a", "labels", "labels", tooltip="Turn the labels off or on"),
         Binding("v", "filter", "filter", tooltip="Filter the nodes by class"),
@@ -138,7 +138,8 @@ class GraphView(ModelView):
         self.graph_state.depth = max(1, min(self.drawing.depth + by, _DEEPEST))
 
     def action_whole(self) -> None:
-        self.graph_state.depth = None
+        state = self.graph_state
+        state.depth, state.has_axioms = None, state.has_axioms != self.drawing.is_whole
 
     def action_fold(self) -> None:
         self.graph_state.fold()

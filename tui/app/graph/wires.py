@@ -71,7 +71,8 @@ def _enter(target: Item, nets: list[_Net]) -> list[int]:
             for x in range(target.left + target.inlet, target.left + target.width - bool(target.id))
             if x not in foreign
         ]
-        straight = [source.column for source in net.sources if source.column in free and len(own) > 1]
+        goes_straight = len(own) > 1 or len(net.sources) == 1
+        straight = [source.column for source in net.sources if source.column in free and goes_straight]
         wanted = next(iter(straight), target.column + 2 * index + 1 - len(own))
         taken.append(min(set(free) - set(taken), key=lambda x: (x - 1 in taken or x + 1 in taken, abs(x - wanted), x)))
         net.entries[target] = taken[-1]

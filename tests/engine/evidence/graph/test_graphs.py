@@ -82,6 +82,12 @@ def test_a_nodes_text_stays_text_in_each_format():
     assert json.loads(formats.json_text(graph))["nodes"][0]["text"] == HOSTILE
 
 
+def test_a_picture_has_each_message_first_and_defines_its_short_names(ch07):
+    graph = ch07.forward.named(explain(ch07.problem, *ch07.outcome).definitions)
+    for picture in formats.dot(graph), formats.mermaid(graph):
+        assert '"left(masked' in picture and picture.count("rotate(") == 1 and "attacker(" not in picture
+
+
 def test_a_charts_text_stays_text(ch07):
     explanation = explain(ch07.problem, *ch07.outcome)
     first, *others = explanation.definitions
