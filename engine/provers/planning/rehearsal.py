@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from elench.engine.kernel.machine import Machine, Step
 from elench.engine.kernel.schedule import Rejected, handle, is_own_name
-from elench.engine.kernel.threads import accepting
+from elench.engine.kernel.threads import accepting, operands
 from elench.engine.language.model import process as pi
 from elench.engine.language.problem import Problem
 from elench.engine.provers.obstacles import Flaw, line_of
@@ -275,6 +275,10 @@ class Rehearsal(Director):
         tellers = (self._tellers[each] for each in subterms([recipe] if recipe else []) if each in self._tellers)
         if teller := next((each for each in tellers if each in self.pending and each.phase <= move.phase), None):
             return teller
+        for state in (each for each in self.machine.threads.values() if isinstance(each.node, pi.Input)):
+            if state.phase != move.phase and operands(self.machine.evaluator, state) == [channel]:
+                other = f"the input on {line_of(state.node.position, self.machine.model)} is of phase {state.phase}"
+                return Blame(move, "phase", f"{sent} in phase {move.phase} and blocks, since {other}")
         taken = [each for each, step in self.made.items() if step.channel is channel and step.receiver]
         spent = f"; the one that listened has taken the message of {self._at(taken[-1])}" if taken else ""
         return Blame(move, "unheard", f"{sent} and blocks, since no process is there to receive it{spent}")

@@ -1,6 +1,6 @@
 """A derivation that is no run, in the Queries, Attack and Graph views."""
 
-from tests.engine.analyses.advice.models import HANDED_OVER, READ_TWICE
+from tests.engine.analyses.advice.models import HANDED_OVER, READ_TWICE, SECRET
 from tests.tui.app.driver import opened, written
 
 
@@ -14,6 +14,12 @@ def test_the_impossible_step_is_marked_in_words_in_each_view(tmp_path):
         graph = driver.press("left", "enter")
         assert "NOT an attack" in graph and "x IMPOSSIBLE Door" in graph
         assert "Door" in driver.press("2", "w", "s", "G", "3", "c", "d", "o")
+
+
+def test_a_derivation_goes_once_a_later_attempt_has_a_proof(tmp_path):
+    oracle = SECRET + "process new k: key; out(c, senc(senc(s, k), k)); in(c, x: bitstring); out(c, sdec(x, k))"
+    with opened(written(tmp_path, oracle)) as driver:
+        assert driver.verdicts == ["proved"] and driver.state.evidence is None and "see the proof" in driver.screen
 
 
 def test_the_plain_query_is_beside_the_verdict(tmp_path):

@@ -89,10 +89,7 @@ class Reporter:
 
                 self.evidence[number] = attack_evidence(self.problem, number, answer.attack)
                 self.send(self.evidence[number])
-            elif (trouble := trouble_of(answer)) and trouble.derivation:
-                from elench.tui.app.analysis.derivations import derivation_evidence
-
-                self.send(derivation_evidence(self.problem.model, number, trouble.derivation))
+            self._send_derivation(number, answer)
             if isinstance(proved, Proved):
                 from elench.tui.app.analysis.certificates import certificate_of
 
@@ -100,6 +97,12 @@ class Reporter:
         except Exception as error:  # a fault in explaining one answer must not cost the others
             failed = failure_of(error)
             self.send(Notice("bug", f"query {number} cannot be explained: {failed.message}; {failed.hint}"))
+
+    def _send_derivation(self, number: int, answer: Answer) -> None:
+        if (trouble := trouble_of(answer)) and trouble.derivation:
+            from elench.tui.app.analysis.derivations import derivation_evidence
+
+            self.send(derivation_evidence(self.problem.model, number, trouble.derivation))
 
     def has_opinion(self, opinion: Opinion) -> bool:
         """Whether a back end answered, and did not just leave alone a query that another had settled."""
@@ -117,6 +120,8 @@ class Reporter:
             word = "skipped" if cause in _SILENT else "no run" if cause == "no-replay" else word
         reasons = tuple(ground_sentences(answer, speaker=backend))
         self.send(BackendVerdict(number, backend, word, answer.seconds, reasons))
+        if number not in self.sent and self.problem.privacy is None:
+            self._send_derivation(number, answer)  # at once, since the bounded search may go on until the timeout
 
     def report(self, report: Report, document: str) -> None:
         for notice in report.notices:

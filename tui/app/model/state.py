@@ -153,6 +153,8 @@ class ModelState:
 def _record(finding: Finding, message: Verdict | Evidence | Certificate | BackendVerdict | RawOutput) -> None:
     if isinstance(message, Verdict):
         finding.verdict = message
+        if message.word in ("attack", "proved") and finding.evidence and finding.evidence.trace.impossible:
+            finding.evidence, finding.step = None, 1  # the derivation of an earlier attempt
     elif isinstance(message, Certificate):
         finding.certificate = message
     elif isinstance(message, BackendVerdict):

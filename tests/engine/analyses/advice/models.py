@@ -1,7 +1,8 @@
 """Small models that resolution does not settle at once. The head is one line, so each text's own start at 2."""
 
 HEAD = (
-    "free c: channel. type key. fun senc(bitstring, key): bitstring. const a, b: bitstring. free d, e: channel [private]. "
+    "free c: channel. type key. fun senc(bitstring, key): bitstring. const a, b: bitstring. "
+    "free d, e: channel [private]. "
     "reduc forall m: bitstring, k: key; sdec(senc(m, k), k) = m. fun f(bitstring): bitstring [data]. "
     "free s: bitstring [private]. event sent(bitstring). event got(bitstring). table t(bitstring).\n"
 )

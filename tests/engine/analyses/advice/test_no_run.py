@@ -27,7 +27,12 @@ CASES = {
         4,
         "both branches of the if on line 4",
     ),
-    "a row": (SECRET + "process insert t(a);\nget t(=a) in 0 else out(c, s)", "get", 3, "line 2 has by then inserted t(a)"),
+    "a row": (
+        SECRET + "process insert t(a);\nget t(=a) in 0 else out(c, s)",
+        "get",
+        3,
+        "line 2 has by then inserted t(a)",
+    ),
     "a late key": (
         SECRET + "free k: bitstring [private]. process\nin(c, x: bitstring);\nout(c, k);\nif x = k then out(c, s)",
         "order",
@@ -40,7 +45,13 @@ CASES = {
         None,
         "no run has these steps in the order",
     ),
-    "a late receiver": (
+    "a later phase": (
+        SECRET + "process (out(d, a); out(c, s))\n| (phase 1; in(d, x: bitstring))",
+        "phase",
+        2,
+        "in phase 0 and blocks, since the input on line 3 is of phase 1",
+    ),
+    "no receiver": (
         SECRET + "process (out(d, a); phase 1; out(e, b))\n| (phase 1; in(e, =b); out(c, s))",
         "unheard",
         2,
@@ -57,7 +68,9 @@ CASES = {
 
 def first_derivation(text):
     try:
-        return next(each for each in search(Job(problem_of(text), (0,))) if isinstance(each, GaveUp) and each.derivation)
+        return next(
+            each for each in search(Job(problem_of(text), (0,))) if isinstance(each, GaveUp) and each.derivation
+        )
     finally:
         gc.enable()
 

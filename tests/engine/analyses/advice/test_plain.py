@@ -37,7 +37,11 @@ def rechecked(content):
 def test_the_plain_verdict_is_given_and_rechecked(text, verdict, plain, phrase):
     content = json.loads(saved(text))
     (result,), checked = content["results"], rechecked(content)
-    assert (result["verdict"], result["plain"]["verdict"], "answer" in result["plain"]) == (verdict, plain, text != FORGED)
+    assert (result["verdict"], result["plain"]["verdict"], "answer" in result["plain"]) == (
+        verdict,
+        plain,
+        text != FORGED,
+    )
     assert phrase in advice_sentences(checked.report.results[0])[0] and "the plain query" in checked.results[0].note
     del result["plain"]
     assert "plain" not in rechecked(content).results[0].note

@@ -100,7 +100,9 @@ def test_patch_accepts_the_diff_as_it_is_printed(tmp_path, stored, capfdbinary, 
 
 
 def test_each_kind_of_edit_gives_a_model_that_means_the_same():
-    text = SECRET + "nounif x: bitstring;\n  table(t( *x)).\nprocess insert t(a); get t(x) suchthat (x = a) in out(c, s)"
+    text = (
+        SECRET + "nounif x: bitstring;\n  table(t( *x)).\nprocess insert t(a); get t(x) suchthat (x = a) in out(c, s)"
+    )
     model = problem_of(text).model
     source, place = model.sources[-1], {"file": "model.pv", "line": 4, "column": 22}
     edit = edits.without(source, model.selection_hints[0].position).beside(edits.precise(source, [place]))
