@@ -10,6 +10,7 @@ from elench.engine.analyses.files import Output, prepare_outputs, save
 from elench.engine.evidence.explain.explanation import explain
 from elench.engine.evidence.graph import charts, formats
 from elench.engine.evidence.graph.graph import Graph
+from elench.engine.evidence.graph.restating import restated
 from elench.engine.provers.tptp.log import read_log
 from elench.engine.provers.tptp.replay import NoRun, Replayed
 from elench.engine.runtime.stack import deeply
@@ -71,6 +72,7 @@ def _exported(explained: Explained, graph: Graph, arguments: Namespace) -> str:
     if write := formats.WRITERS.get(arguments.to):
         graph = graph.around(arguments.node) if arguments.node else graph
         if explained.problem and isinstance(outcome, Replayed) and arguments.to != "json":
+            graph = restated(graph, explained.problem) if graph.form == "forward" else graph
             graph = graph.named(explain(explained.problem, outcome.query, outcome.attack).definitions)
         return write(graph)
     if not (explained.problem and isinstance(outcome, Replayed)):

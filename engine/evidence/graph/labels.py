@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from itertools import accumulate
 
 from elench.engine.evidence.graph.graph import Node, NodeClass
 
@@ -35,7 +36,14 @@ def caption_of(node: Node) -> str:
 def abbreviated(text: str, definitions: Iterable[tuple[str, str]]) -> str:
     """The text with each name in the place of its term. A definition comes after those that it uses."""
     for name, term in definitions:
-        # Only a whole argument is replaced: a part of a sum or a product may bind to its neighbour.
-        whole = re.compile(rf"(?:^|(?<=\()|(?<=, )){re.escape(term)}(?=$|[,)])")
-        text = name.join(whole.split(text))
+        if term in text:
+            # A sum or a product is replaced only as a whole argument, or its ends might bind to their neighbours.
+            before, after = (r"(?<![\w'])", "") if _is_application(term) else (r"(?:^|(?<=\()|(?<=, ))", "(?=$|[,)])")
+            text = name.join(re.split(before + re.escape(term) + after, text))
     return text
+
+
+def _is_application(term: str) -> bool:
+    opening = re.match(r"[\w']*\(", term)
+    depths = accumulate((each == "(") - (each == ")") for each in term[opening.end() - 1 : -1]) if opening else [0]
+    return all(depths)

@@ -51,7 +51,7 @@ def test_a_line_of_the_source_selects_its_step(attack):
 
 
 def test_the_chart_and_the_graph_share_the_selection(attack):
-    assert "┃K (xor(r1, xor(r1_s1, r2_s1)), left(" in attack.press("m", "enter")
+    assert "┃K (r1 ⊕ r1_s1 ⊕ r2_s1, left(" in attack.press("m", "enter")
     attack.press("down", "2")
     assert attack.state.step.tag == "Reader.3" and "event" in attack.selected
 

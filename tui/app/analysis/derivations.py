@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from elench.engine.evidence.graph.charts import lanes_of
 from elench.engine.evidence.graph.derivations import derivation_graph
+from elench.engine.evidence.graph.figure import lanes_of
 from elench.engine.language.model.model import Model
 from elench.engine.provers.obstacles import DerivedStep, NoRun, position_of
 from elench.engine.terms.term import Kind, unused_name

@@ -6,6 +6,7 @@ import re
 
 from elench.engine.analyses.explain import Explained
 from elench.engine.evidence.graph.graph import Graph
+from elench.engine.evidence.graph.restating import restated
 from elench.engine.source import Source
 from elench.tui.app.analysis.messages import AttackTrace, Form, Row
 
@@ -30,7 +31,8 @@ def form_of(name: str, graph: Graph, source: Source, nodes: dict[int, str]) -> F
 def refutation_forms(explained: Explained, log: Source, trace: AttackTrace) -> list[Form]:
     """A refutation's forward and raw forms. Its tags count no instances, so those take a tag's nodes in turn."""
     forms = []
-    for graph in filter(None, (explained.forward, explained.raw)):
+    forward = restated(explained.forward, explained.problem) if explained.problem else explained.forward
+    for graph in filter(None, (forward, explained.raw)):
         tagged: dict[str, list[str]] = {}
         for node in graph.steps():
             for tag, id in (*node.inputs, (node.tag, node.id)):

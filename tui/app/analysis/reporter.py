@@ -147,7 +147,7 @@ class Reporter:
 
         log = Source(f"output of {transcript.backend}", transcript.output)
         try:
-            forms = refutation_forms(explained_proof(log), log, evidence.trace)
+            forms = refutation_forms(explained_proof(log)._replace(problem=self.problem), log, evidence.trace)
         except InputError:
             return  # it found no refutation
         named = (each._replace(name=f"{each.name} ({transcript.backend})") for each in forms)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from elench.engine.evidence.graph.labels import abbreviated
 from elench.tui.app.analysis.messages import AttackTrace
 from elench.tui.app.text.lines import Line, wrapped
 from elench.tui.app.text.terms import NAME, highlighted
@@ -24,6 +25,7 @@ class TermFormatter:
         return self.text(short) if self.is_expanded else next(meanings, short)
 
     def shortened(self, whole: str) -> str:
+        whole = whole if self.is_expanded else abbreviated(whole, (each[:2] for each in self.trace.definitions))
         for name, _, text in () if self.is_expanded else reversed(self.trace.definitions):
             if text in whole:
                 whole = name.join(re.split(rf"(?<![\w']){re.escape(text)}", whole))

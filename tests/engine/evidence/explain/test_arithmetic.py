@@ -92,7 +92,7 @@ def test_commuting_exponents_are_not_said_to_multiply():
 
 def test_a_graph_has_the_notation_for_people_and_the_syntax_for_programs():
     graph = attack_graph(SIGNER, SIGNER.model.queries[0], attack_on(SIGNER, REUSE))
-    assert "attacker(g^r)" in formats.dot(graph)
+    assert '"g^r\\n' in formats.dot(graph)
     nodes = json.loads(formats.json_text(graph))["nodes"]
     assert "attacker(exp(g, r))" in [each["text"] for each in nodes] and "syntax" not in nodes[0]
 

@@ -11,6 +11,7 @@ from elench.engine.evidence.explain.explanation import explain
 from elench.engine.evidence.graph import charts, formats
 from elench.engine.evidence.graph.attacks import attack_graph
 from elench.engine.evidence.graph.graph import Graph, Node, NodeClass
+from elench.engine.evidence.graph.restating import restated
 from elench.engine.kernel.replay import replay
 from tests.engine.provers.external.provers import RECORDED, REFUTATIONS, command, model_path, problem_for, recorded
 from tests.running import findings, problem_of
@@ -83,7 +84,7 @@ def test_a_nodes_text_stays_text_in_each_format():
 
 
 def test_a_picture_has_each_message_first_and_defines_its_short_names(ch07):
-    graph = ch07.forward.named(explain(ch07.problem, *ch07.outcome).definitions)
+    graph = restated(ch07.forward, ch07.problem).named(explain(ch07.problem, *ch07.outcome).definitions)
     for picture in formats.dot(graph), formats.mermaid(graph):
         assert '"left(masked' in picture and picture.count("rotate(") == 1 and "attacker(" not in picture
 
