@@ -40,7 +40,7 @@ def distinguishing(
     try:
         for candidate in _variations(problem, claim, schedule):
             try:
-                found = _tested(problem, claim, candidate, hints, forks)
+                found = tested(problem, claim, candidate, hints, forks)
             except Alike as alike:
                 yield Alike(alike.rival)  # without the traceback, which would keep both worlds alive
             except TooManyWays:
@@ -90,7 +90,8 @@ def _separating(tests: Sequence[Test], one: Machine, other: Machine) -> Test | N
     return next((each for each in tests if passes(one, each) != passes(other, each)), None)
 
 
-def _tested(problem: Problem, claim: Claim, schedule: Schedule, hints: Sequence[App], forks: int) -> Schedule:
+def tested(problem: Problem, claim: Claim, schedule: Schedule, hints: Sequence[App], forks: int) -> Schedule:
+    """The run as it stands, with tests that rule out every run of the other world. Raises `Alike` if one is left."""
     worlds = Worlds(problem, claim, schedule, executed)
     own = identities(problem, worlds.machine.heard, hints)
 
@@ -133,7 +134,7 @@ def _shortened(problem: Problem, claim: Claim, schedule: Schedule, hints: Sequen
         if at < len(run) and (fewer := _without(run, at)):
             budget -= is_visible(run[at])
             try:
-                schedule = _tested(problem, claim, fewer, hints, forks)
+                schedule = tested(problem, claim, fewer, hints, forks)
             except (Rejected, Undecided):
                 continue
     return schedule
