@@ -1,9 +1,10 @@
 """Time the interface on a real pseudo-terminal, beside an empty Textual app in the same run.
 
-    ./run python benchmarks/interface.py [PROOF...]
+    ./run python benchmarks/interface.py [PROOF... | --simulate]
 
 First paint is from the start of the process to the last line of the first frame. A key is timed from its byte to the
 last byte of the frame that answers it. Each PROOF is a prover's log. A generated one of 5,000 nodes is added.
+The Simulate view comes last, and with `--simulate` alone.
 """
 
 from __future__ import annotations
@@ -41,8 +42,12 @@ Empty().run()
 NODES, STARTS = 5000, 9
 QUIET = 0.06  # seconds without output, after which a frame is over
 PATIENCE = 300.0
-UP, DOWN, RIGHT, PAGE_DOWN = "\x1b[A", "\x1b[B", "\x1b[C", "\x1b[6~"
+UP, DOWN, RIGHT, LEFT, PAGE_DOWN = "\x1b[A", "\x1b[B", "\x1b[C", "\x1b[D", "\x1b[6~"
 TOUR = ["G", *[UP] * 12, RIGHT, RIGHT, *[DOWN] * 6, *"++--aa  ppcjjjcdjdo", *[DOWN] * 12, PAGE_DOWN, *"Ggo13tt"] * 2
+
+# CH07's attack by hand, after a wrong try. `report` leaves out the keys that change nothing.
+ATTACK = [*" jj m\r", LEFT, *"\r(xo\t#2, #1.1, #1.2), #1.3)\r\r", *[LEFT] * 6, *[RIGHT] * 6, *"wwvvsstt"]
+WALK = [*[LEFT] * 12, *[RIGHT] * 12] * 2
 
 
 class Terminal:
@@ -139,12 +144,44 @@ def keys(proofs: list[Path]) -> None:
             report(f"{label} {proof.stem[:26]}, read in {loaded:.1f} s", terminal, TOUR)
 
 
+def simulator(model: str, size: tuple[int, int], *options: str) -> Terminal:
+    """The Simulate view of an example, once its own verification has ended."""
+    terminal = Terminal([*ELENCH, str(ROOT / "examples" / model), *options], size)
+    terminal.until(b"rerun")
+    asked = time.perf_counter() - terminal.started
+    os.write(terminal.descriptor, b"6")
+    print(f"{size[0]}x{size[1]} {model}: the simulator is ready in {terminal.until(b'violated') - asked:.2f} s")
+    terminal.press("", 0.5)
+    return terminal
+
+
+def playing() -> None:
+    """A move is timed up to its last frame, which may be the one that has the judge's verdict."""
+    for size in (80, 24), (160, 50):
+        label = f"{size[0]}x{size[1]}"
+        terminal = Terminal([*ELENCH, str(ROOT / "examples/key-exchange/nsl-xor.pv")], size)
+        terminal.until(b"rerun")
+        for key in "\r", "G":
+            terminal.press(key, 0.7)
+        report(f"{label} the Attack view, for comparison", terminal, WALK)
+        report(f"{label} CH07's attack by hand", simulator("rfid/ch07.pv", size), ATTACK)
+        for is_searching in False, True:
+            terminal = simulator("key-exchange/nsl-xor-repaired.pv", size, "--timeout", "300")
+            for key in "o", "\r", *"a" * is_searching:
+                terminal.press(key, 1.5)
+            report(f"{label} undo and redo{', while asp searches' * is_searching}", terminal, WALK)
+
+
 def main() -> None:
+    if sys.argv[1:] == ["--simulate"]:
+        playing()
+        return
     first_paint()
     with tempfile.TemporaryDirectory() as folder:
         large = Path(folder, f"generated-{NODES}.tstp")
         large.write_text(generated(NODES))
         keys([*map(Path, sys.argv[1:]), large])
+    playing()
 
 
 if __name__ == "__main__":

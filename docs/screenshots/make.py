@@ -25,6 +25,7 @@ from textual.strip import Strip
 from elench.engine.analyses.suite.cases import Plan
 from elench.tui.app.analysis.messages import Request
 from elench.tui.app.application import Interface
+from elench.tui.app.simulate.screen import PlayableScreen
 from elench.tui.app.themes import rich_style_of
 
 FOLDER = Path(__file__).resolve().parent
@@ -56,6 +57,8 @@ SHOTS = (
     Shot("queries", NEEDHAM_SCHROEDER, "", (140, 36)),
     Shot("proof", Request("examples/rfid/ch07-repaired.pv", backends=("z3",)), "enter"),
     Shot("crosscheck", NEEDHAM_SCHROEDER._replace(timeout=10), "5 a left", (140, 30)),
+    Shot("simulate", CH07, "6 space down down space m enter left i enter enter enter", (140, 40)),
+    Shot("simulate-80x24", CH07, "6 space down down space i", (80, 24)),
     Shot("privacy", Request("examples/privacy/bac.pi"), "down down down", (140, 36)),
     Shot("suite", Request("models", suite=Plan(("models",))), "", (140, 30), edits=REGRESSIONS),
     Shot("worlds", Request("examples/privacy/bac.pi"), "enter G", (140, 40)),
@@ -72,7 +75,9 @@ async def drawn(shot: Shot) -> list[Strip]:
             calm = 0
             while calm < 3:  # one job may be followed by another
                 await pilot.pause(0.1)
-                calm = 0 if app.document_screens[-1].document.is_working else calm + 1
+                top = app.document_screens[-1]
+                is_playing = isinstance(top, PlayableScreen) and top.simulation.is_working
+                calm = 0 if top.document.is_working or is_playing else calm + 1
         if app.failure:
             raise app.failure
         update = app.screen._compositor.render_full_update()  # `export_screenshot` offers only SVG

@@ -95,6 +95,8 @@ class Interface(BaseApp):
         while self.return_code is None:
             event = await self.pending.get()
             with self.guarded():
+                if event and await self.document_screens[-1].caught_up(event):
+                    await self._handle(None)
                 await self._handle(event)
             self.pending.task_done()
 

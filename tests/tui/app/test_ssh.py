@@ -11,6 +11,7 @@ import time
 
 import pytest
 
+from elench.engine.analyses.recheck import read_report, recheck
 from tests.tui.app.driver import CH07, LEAK, PATIENCE, written
 from tests.tui.app.terminal import Terminal, is_alive, sleeper
 
@@ -61,6 +62,23 @@ def test_an_attack_is_read_over_ssh_through_a_resize_and_the_wire_is_silent_when
         assert terminal.read(1.5) == b""
         terminal.type("q")
         assert terminal.status() == 0
+
+
+def test_the_attack_on_ch07_is_played_by_hand_over_ssh_and_saved(remotely, tmp_path):
+    with Terminal(remotely(CH07)) as terminal:
+        terminal.until("r rerun")
+        terminal.type("6")
+        terminal.until("start a session")
+        terminal.type(" jj \r(xo\t#2, #1.1, #1.2), #1.3)\r\r")
+        terminal.until("✗ violated  event(reader_accepts)")
+        terminal.type(f"x\r\x15{tmp_path}/run.json\r")
+        terminal.until("Wrote")
+        terminal.until(lambda: not terminal.read(0.5))
+        assert terminal.read(1.5) == b""
+        terminal.type("q")
+        assert terminal.status() == 0
+    (result,) = recheck(read_report(tmp_path / "run.json")).results
+    assert (result.verdict, result.confirmed) == ("attack", True)
 
 
 def test_a_dropped_connection_leaves_no_prover_running(remotely, tmp_path):

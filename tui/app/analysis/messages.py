@@ -57,6 +57,15 @@ class QueryInfo(NamedTuple):
     position: Position | None
 
 
+class Reading(NamedTuple):
+    """All that is needed to read a model again just as it was read: the libraries come first in `sources`."""
+
+    sources: tuple[Source, ...]
+    xor: tuple[str, ...]
+    privacy: tuple[str, ...] | None
+    failing_if: str | None
+
+
 class Loaded(NamedTuple):
     """The file has been read, as a model, report or log. `readings`, `assumptions` and `axioms` are sentences."""
 
@@ -68,6 +77,7 @@ class Loaded(NamedTuple):
     assumptions: tuple[str, ...] = ()
     axioms: tuple[str, ...] = ()  # and restrictions
     files: tuple[str, ...] = ()  # that were read
+    reading: Reading | None = None
 
 
 class Verdict(NamedTuple):
@@ -188,6 +198,7 @@ class Evidence(NamedTuple):
     number: int
     trace: AttackTrace
     forms: tuple[Form, ...]
+    run: str = ""  # the schedule of a replayed attack, as the simulator reads it
 
 
 class Grid(NamedTuple):

@@ -26,6 +26,7 @@ from elench.tui.app.analysis.messages import (
     Progress,
     QueryInfo,
     RawOutput,
+    Reading,
     Verdict,
 )
 from elench.tui.app.work.protocol import Send
@@ -61,7 +62,8 @@ class Reporter:
         axioms = [f"{each.kind.title()} on line {each.position.line}: {each.text}" for each in stated]
         files = tuple(each.name for each in model.sources)
         sentences = readings, tuple(assumptions), tuple(axioms)
-        return Loaded(kind, model.sources[-1], queries, tuple(backends), *sentences, files)
+        reading = Reading(model.sources, self.problem.true_xor, self.problem.privacy, self.problem.failing_if)
+        return Loaded(kind, model.sources[-1], queries, tuple(backends), *sentences, files, reading)
 
     def receive(self, event: Event) -> None:
         if isinstance(event, Result):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from elench.engine.analyses.play.written import written
 from elench.engine.evidence.explain.explanation import Explanation, Narrated, explain
 from elench.engine.evidence.graph import charts
 from elench.engine.evidence.graph.attacks import attack_graph
@@ -45,13 +46,15 @@ def attack_evidence(problem: Problem, number: int, attack: Attack) -> Evidence:
         tagged,
         ((".svg", charts.svg(explanation)), (".tex", charts.latex(explanation))),
     )
-    shown = shown._replace(world=explanation.world, rival=explanation.rival and _rival(explanation.rival, notation))
+    shown = shown._replace(world=explanation.world, rival=explanation.rival and run_trace(problem, explanation.rival))
     graph = attack_graph(problem, query, attack)
-    return Evidence(number, shown, (form_of("run", graph, model.sources[-1], _nodes(graph, trace)),))
+    form = form_of("run", graph, model.sources[-1], _nodes(graph, trace))
+    return Evidence(number, shown, (form,), run=written(problem.seen_by(query), attack.schedule))
 
 
-def _rival(explanation: Explanation, notation: Notation) -> AttackTrace:
-    trace, names = explanation.trace, _recipe_names(explanation.trace)
+def run_trace(problem: Problem, explanation: Explanation) -> AttackTrace:
+    """A run that comes to no conclusion: that of another world, or one that is being played."""
+    trace, names, notation = explanation.trace, _recipe_names(explanation.trace), Notation(problem.theory)
     steps = tuple(_step(each, notation, names, 0) for each in explanation.steps)
     shown = AttackTrace(
         True,

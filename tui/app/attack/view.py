@@ -77,8 +77,9 @@ class AttackView(ModelView):
             "knowledge": "knows" * (not self.is_showing(self.knowledge)),
             "source": "source" * (not has_source),
             "tagged": ("raw" if self.is_tagged else "tagged") * bool(has_source and trace.tagged),
-            "fold_terms": "fold" if self.state.is_expanded else "expand",
             "next_forged": "forged",
+            "play": "play",
+            "fold_terms": "fold" if self.state.is_expanded else "expand",
         }
 
     def _formatter(self) -> TermFormatter:

@@ -7,19 +7,20 @@ from elench.tui.app.analysis.messages import Request
 from elench.tui.app.attack.view import AttackView
 from elench.tui.app.crosscheck.view import CrosscheckView
 from elench.tui.app.graph.view import GraphView
-from elench.tui.app.model.screen import ModelScreen
 from elench.tui.app.privacy.conditions import standing, word_of
 from elench.tui.app.privacy.document import PrivacyDocument
 from elench.tui.app.privacy.view import PrivacyView
 from elench.tui.app.privacy.worlds import WorldsView
 from elench.tui.app.proof.view import ProofView
+from elench.tui.app.simulate.screen import PlayableScreen
+from elench.tui.app.simulate.view import SimulateView
 from elench.tui.app.text.lines import Line
 
 
-class PrivacyScreen(ModelScreen):
+class PrivacyScreen(PlayableScreen):
     def __init__(self, request: Request, query: int) -> None:
         document = PrivacyDocument(request, query)
-        views = PrivacyView, WorldsView, AttackView, GraphView, ProofView, CrosscheckView
+        views = PrivacyView, WorldsView, AttackView, GraphView, ProofView, CrosscheckView, SimulateView
         super().__init__(document, [view(document) for view in views])
 
     def summary(self) -> Line:

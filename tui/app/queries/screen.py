@@ -7,14 +7,15 @@ from elench.tui.app.attack.view import AttackView
 from elench.tui.app.crosscheck.view import CrosscheckView
 from elench.tui.app.graph.view import GraphView
 from elench.tui.app.model.document import ModelDocument
-from elench.tui.app.model.screen import ModelScreen
 from elench.tui.app.proof.view import ProofView
 from elench.tui.app.queries.view import QueriesView
+from elench.tui.app.simulate.screen import PlayableScreen
+from elench.tui.app.simulate.view import SimulateView
 
-VIEWS = QueriesView, AttackView, GraphView, ProofView, CrosscheckView
+VIEWS = QueriesView, AttackView, GraphView, ProofView, CrosscheckView, SimulateView
 
 
-class QueriesScreen(ModelScreen):
+class QueriesScreen(PlayableScreen):
     _had_evidence = False
 
     def __init__(self, request: Request, query: int) -> None:

@@ -93,7 +93,7 @@ class Chooser(CommandPalette):
 
     def on_mount(self) -> None:
         self.query_one("#--container").border_title = Content(f"▸ {safe(self._heading)}")
-        _calm(self.query_one(Input))
+        calm(self.query_one(Input))
 
     def action_move(self, by: int) -> None:
         options = self.query_one(OptionList)
@@ -113,7 +113,7 @@ class Prompt(ModalScreen[None]):
     def compose(self) -> ComposeResult:
         with Horizontal():
             yield Label(self.label, markup=False)
-            yield _calm(Input(self.typed, select_on_focus=False, compact=True))
+            yield calm(Input(self.typed, select_on_focus=False, compact=True))
         yield (footer := KeyFooter())
         footer.show([each for each in self.BINDINGS if isinstance(each, Binding)], {})
 
@@ -162,11 +162,11 @@ class Reader(ModalScreen[None]):
     def on_mouse_scroll_up(self) -> None:
         self.pane.move(-1)
 
-    def on_mouse_down(self) -> None:  # a pane passes no `Click` on
+    def on_mouse_down(self, event: events.MouseDown) -> None:  # a pane passes no `Click` on
         self.dismiss()
 
 
-def _calm(field: Input) -> Input:
+def calm(field: Input) -> Input:
     """Make an input send nothing when idle, and refuse control characters."""
     field.cursor_blink, field.restrict = False, _PRINTABLE
     return field

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 from pathlib import Path
 
-from textual import getters
+from textual import events, getters
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.content import Content
@@ -26,6 +26,7 @@ from elench.tui.app.widgets.view import WIDE, View
 
 _FAR = 1 << 40
 _BRAND, _CAPTION = 9, 24  # columns: those of the brand, and those that it must leave for the caption
+_STUB = 8  # columns below which a caption would say nothing
 _FRAME = 1 / 60  # seconds
 
 
@@ -36,7 +37,7 @@ class DocumentScreen(Screen[None], inherit_bindings=False):
     BLANK = True  # its widgets cover it
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (WIDE, "-wide")]
     BINDINGS = [
-        *(Binding(str(each + 1), f"show({each})") for each in range(6)),
+        *(Binding(str(each + 1), f"show({each})") for each in range(7)),
         Binding("down,j", "move(1)", tooltip="Move down", key_display="↑↓"),
         Binding("up,k", "move(-1)", tooltip="Move up"),
         Binding("pagedown,ctrl+d", "turn_page(1)", tooltip="Move down a page"),
@@ -124,6 +125,10 @@ class DocumentScreen(Screen[None], inherit_bindings=False):
     def status(self, width: int) -> Line:
         return self.document.status(width)
 
+    async def caught_up(self, event: events.Event) -> bool:
+        """Wait for any reply on which the meaning of this input depends. True if there was one."""
+        return False
+
     async def sync(self) -> None:
         """Bring the widgets in sight up to date with the document. The app calls this after each key or message."""
         view, width = self.view, self.app.size.width
@@ -135,7 +140,7 @@ class DocumentScreen(Screen[None], inherit_bindings=False):
             if tab.label.plain != words.plain:
                 tab.label = words
         self.set_class(is_branded := room >= _BRAND + _CAPTION, "-branded")
-        name = ending(self.document.caption, room - _BRAND * is_branded - 2)
+        name = ending(self.document.caption, room - _BRAND * is_branded - 2) * (room >= _STUB)
         status = fitted(self.message or self.status(width - 2), width - 2)
         for label, line in zip(self._labels, ([(name, "bold bar")], status), strict=True):
             content = content_of(line, self.app.theme)

@@ -1,4 +1,4 @@
-"""A job's process. The first request is the job, and any later one cancels it."""
+"""A job's process. The first request is the job, and any later one cancels it, unless the job can `converse`."""
 
 from __future__ import annotations
 
@@ -13,10 +13,17 @@ _NICENESS = 5  # the keys come before the solvers
 
 
 def _work(interface: Parent) -> None:
-    os.nice(_NICENESS)
     module, request = interface.request()
+
+    def job() -> None:
+        if hasattr(loaded := importlib.import_module(module), "converse"):
+            loaded.converse(request, interface)  # its replies answer keys, so it keeps its priority
+        else:
+            os.nice(_NICENESS)
+            loaded.run(request, interface.send, interface.has_request)
+
     try:
-        deeply_alone(lambda: importlib.import_module(module).run(request, interface.send, interface.has_request))
+        deeply_alone(job)
     except Exception as error:
         interface.send(failure_of(error))
 

@@ -34,8 +34,12 @@ class Job:
 
     def cancel(self) -> None:
         """Ask the job to wind up, and to send what it has."""
+        self.tell("cancel")
+
+    def tell(self, request: object) -> None:
+        """Send a further request, which a module with `converse(request, interface)` reads for itself."""
         if self.running and self._child.running:
-            self._send("cancel")
+            self._send(request)
 
     def stop(self) -> None:
         """End it at once. Nothing more is heard."""

@@ -1,0 +1,1 @@
+"""The Simulate view, in which the user plays the attacker."""
