@@ -14,7 +14,7 @@ from elench.engine.evidence.explain.naming import is_users
 from elench.engine.evidence.wording import series
 from elench.engine.kernel.evaluate import FAILED
 from elench.engine.kernel.schedule import NOTHING, Action, own_name
-from elench.engine.kernel.threads import accepting, choosing, operands
+from elench.engine.kernel.threads import accepting, choosing, operands, silent
 from elench.engine.language.model import process as pi
 from elench.engine.provers.planning.roles import is_idle, is_visible
 from elench.engine.terms.term import SESSION, Term, Var, subterms
@@ -81,7 +81,7 @@ class Roles:
             text = "its phase is over"
             return row._replace(standing="stopped", text=text, why=(f"{row.name} cannot go on: {text}.",))
         if isinstance(node, pi.Replicate) and not state.options:
-            return row._replace(standing="spare", text=_starting(node))
+            return row._replace(standing="spare", text=self._starting(place))
         options, text = tuple(each.text for each in self.options(place)), self._next(place)
         if input_channel(self.play, place) is not None:
             return row._replace(standing="input", text=text, options=options)
@@ -101,6 +101,21 @@ class Roles:
                     text = f"only {self.narration.world(1 - side)}: {row.text}"
                     return row._replace(text=text, why=(why, *(stop.details if stop else ()), *row.why))
         return row
+
+    def _starting(self, place: Place) -> str:
+        """Two replications of one role differ in the names that they create for it, or else in its arguments."""
+        evaluator, names, values = place.machine.evaluator, [], []
+        state = place.state.child(self.play.next_copy(place.thread))
+        while state and isinstance(state.node, pi.New):
+            names.append(state.node.variable.name)
+            state = silent(evaluator, state)
+        state = silent(evaluator, state) if state and isinstance(state.node, pi.Role) and not names else None
+        while state and isinstance(node := state.node, pi.Let) and isinstance(node.pattern, Var):
+            if (text := self.text(evaluator.value(node.value, state.environment))) != node.pattern.name:
+                values += [f"{node.pattern.name} = {text}"] * is_users(node.pattern)
+            state = silent(evaluator, state)
+        details = f"a new {series(names)}" if names else ", ".join(values)
+        return f"start a session with {details}" if details else "start a session"
 
     def _next(self, place: Place) -> str:
         state, node = place.state, place.state.node
@@ -194,15 +209,6 @@ class Roles:
                 )
         if not is_met:
             yield Option("take the else branch", Action("choose", place.thread, number=NOTHING))
-
-
-def _starting(replication: pi.Replicate) -> str:
-    """The names that a copy creates before any role begins tell two replications of one role apart."""
-    node, names = replication.then, []
-    while isinstance(node, pi.New):
-        names.append(node.variable.name)
-        node = node.then
-    return f"start a session with a new {series(names)}" if names else "start a session"
 
 
 def _role_names(node: pi.Process, around: str) -> list[str]:

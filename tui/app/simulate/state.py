@@ -17,6 +17,7 @@ from elench.tui.app.work.protocol import Ended
 
 _JOB = "elench.tui.app.simulate.job"
 _MOMENT = 0.02  # seconds
+_JUDGING = 0.3  # seconds after which the screen says that a run is still being judged
 _PATIENCE = 5.0  # seconds for which a key that was typed ahead waits for the reply to the one before it
 
 
@@ -33,6 +34,8 @@ class Simulation:
         self.searching, self.revision = "", 0
         self._job: Job | None = None
         self._reading: Reading | None = None
+        self._standings: dict[int, tuple[Standing, ...]] = {}  # by move
+        self._is_slow = False  # the judge of the present run
         self._awaited: deque[Callable[[Reply], None]] = deque()
         self._heard, self._is_overdue, self._is_fresh = asyncio.Event(), False, False
 
@@ -68,11 +71,24 @@ class Simulation:
         return bool(self._job and self._job.running and (self._awaited or self.searching or not self.is_judged))
 
     def standing(self, number: int) -> Standing | None:
-        """Of a query. A violation of the move before still holds, and spares the screen a flicker."""
-        if not (self.shown and self.judged):
+        """Of a query. For a moment that of an earlier move stands in, which spares the screen a flicker."""
+        played = [each.id for each in self.board.moves if each.is_played and each.id in self._standings]
+        if not played or self._is_outdated:
             return None
-        is_earlier = any(each.id == self.judged.id and each.is_played for each in self.board.moves)
-        return self.judged.standings[number - 1] if is_earlier else None
+        standing = self._standings[played[-1]][number - 1]
+        is_stale = played[-1] != self.board.id and self._is_slow and standing.word != "violated"
+        return None if is_stale else standing
+
+    @property
+    def _is_outdated(self) -> bool:
+        """Whether the model has been read again since the simulator started."""
+        loaded = self.document.state.loaded
+        return loaded is None or loaded.reading != self._reading
+
+    def _doubt(self, shown: Shown) -> None:
+        if shown is self.shown and not self.is_judged:
+            self._is_slow, self.revision = True, self.revision + 1
+            self.document.host.draw_soon()
 
     def follow(self) -> None:
         """Start the simulator on the model as it was last read, unless it has that already."""
@@ -86,6 +102,7 @@ class Simulation:
         board = self.shown.board if self.shown else None
         self.stop()
         self.failed = self.found = self.judged = None
+        self._standings = {}
         self._awaited.append(self._complain)
         self._job = Job(self.document.host, _JOB, (self._reading, self.query), self._receive)
         if board and board.id:
@@ -96,7 +113,9 @@ class Simulation:
 
     def _replayed(self, reply: Reply) -> None:
         if reply.refusal:
-            self.document.host.notify(f"The run is played again only in part: {reply.refusal}", severity="warning")
+            self.document.host.notify(
+                "The model no longer allows the whole of the run that was played", severity="warning"
+            )
 
     def stop(self) -> None:
         if self._job:
@@ -142,12 +161,13 @@ class Simulation:
         self._is_overdue = False
         self._heard.set()
         if isinstance(message, Shown):
-            self.shown, self.found = message, None
+            self.shown, self.found, self._is_slow = message, None, False
+            asyncio.get_running_loop().call_later(_JUDGING, self._doubt, message)
             self.thread = self.thread if message.moved is None else message.moved
         elif isinstance(message, Reply):
             self._awaited.popleft()(message)
         elif isinstance(message, Judged):
-            self.judged = message
+            self.judged, self._standings[message.id] = message, message.standings
         elif isinstance(message, Found):
             self.found = message
         elif isinstance(message, Searching):

@@ -134,6 +134,11 @@ def test_a_passive_attacker_overhears_and_cannot_send():
     assert standings(player) == ["violated"]
 
 
+def test_two_replications_of_a_role_are_told_apart_by_its_arguments():
+    player = simulator("let A(x: bitstring) = out(c, x). process (!A(s)) | (!A(h(k)))")
+    assert [each.text.removeprefix("start a session with ") for each in player.board().roles] == ["x = s", "x = h(k)"]
+
+
 def test_a_second_session_has_its_own_name_before_it_acts():
     player = example("rfid/ch07.pv")
     start(player, "Reader")
