@@ -1,7 +1,8 @@
 """Which edits to try against a loop or a derivation that is no run, and for how long.
 
-One trial runs at a time. Each edit first gets a short turn, and one that was still going gets a longer turn later. A
-trial that meets another loop, or leaves a premise unresolved, suggests a further edit on top of its own.
+One trial runs at a time. Each edit first gets a short turn, which a loop ends at once, and one that was still
+going gets a longer turn later. A trial that meets another loop, or leaves a premise unresolved, suggests a further edit
+on top of its own.
 """
 
 from __future__ import annotations
@@ -23,7 +24,7 @@ from elench.engine.runtime.portfolio.child import Wire
 from elench.engine.runtime.supervisor import Supervisor
 from elench.engine.source import Notice
 
-FIRST_TURN, LONGER = 1.5, 3  # seconds, and how many times as long each later turn is
+FIRST_TURN, LONGER = 4.0, 3  # seconds, and how many times as long each later turn is
 MOST_EDITS, MOST_HINTS = 40, 6
 DEEPEST = 3  # hints that one line of trials may gather before the others have had a turn
 
@@ -125,8 +126,8 @@ class Remedies:
             if not trial.edit.has_lemma and trial.hints:
                 self.suggest(message.query, message, trial.hints)
         elif isinstance(message, Helped):
-            change = Change(trial.edit.words, edits.diff(self.source, trial.edit), message.verdict, False)
-            self.changes[message.query] = change
+            diff = edits.diff(self.source, trial.edit)
+            self.changes[message.query] = Change(trial.edit.words, diff, message.verdict, False, message.is_empty)
             self._due += LONGER * trial.turn  # for the check against the model as written
         elif isinstance(message, bytes):
             self._accept(self._wire.decoded(message))

@@ -30,6 +30,7 @@ class Helped(NamedTuple):
 
     query: int
     verdict: str
+    is_empty: bool = False
 
 
 def run_trial(problem: Problem, wire: Wire, edit: Edit, queries: tuple[int, ...], parent: Parent) -> None:
@@ -55,7 +56,7 @@ def run_trial(problem: Problem, wire: Wire, edit: Edit, queries: tuple[int, ...]
         if isinstance(finding, GaveUp):
             parent.send(finding)
         elif isinstance(finding, Proof) and finding.theorem and _uses(finding, edit, len(model.queries) - 1):
-            parent.send(Helped(finding.query, "proved"))
+            parent.send(Helped(finding.query, "proved", finding.theorem.is_empty))
             left += [] if is_accepted(finding._replace(theorem=None)) else [finding.query]
         elif isinstance(finding, Run):
             with suppress(Rejected):

@@ -123,6 +123,7 @@ class Change:
     diff: str
     verdict: str
     as_written: bool
+    vacuous: bool = False
 
 
 class Result(NamedTuple):

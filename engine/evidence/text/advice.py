@@ -40,6 +40,7 @@ def advice_sentences(result: Result) -> list[str]:
         return [f"The hint that helped: {change.hint}. {checked}", *sentences]
     if change:
         outcome = "the query was proved" if change.verdict == "proved" else "an attack was found"
+        outcome += ", but by an empty proof" * change.vacuous
         return [*sentences, f"Try {change.hint}: on a copy of the model with that change, {outcome}."]
     if result.tried:
         more = f"; and {len(result.tried) - MOST_TRIED} more" * (len(result.tried) > MOST_TRIED)

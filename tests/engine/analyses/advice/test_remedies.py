@@ -61,7 +61,7 @@ def test_a_proof_with_an_added_lemma_is_offered_and_is_no_verdict():
     remedies = tried(NEEDS_A_LEMMA, hints=[PEELING])
     change = remedies.changes[0]
     assert change.verdict == "proved" and "+lemma " in change.diff and "axiom" not in change.diff
-    assert not remedies.answers
+    assert change.vacuous and not remedies.answers
 
 
 def test_a_false_lemma_and_an_ill_typed_hint_are_not_offered():
