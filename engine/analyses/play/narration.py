@@ -10,7 +10,7 @@ from typing import NamedTuple
 from elench.engine.analyses.play.data import Heard
 from elench.engine.analyses.play.state import Play
 from elench.engine.evidence.explain.checks import checks_of
-from elench.engine.evidence.explain.explanation import Explanation, _told
+from elench.engine.evidence.explain.explanation import Explanation, narrated_run
 from elench.engine.evidence.explain.naming import Naming
 from elench.engine.evidence.report.trace import Trace
 from elench.engine.kernel.evaluate import FAILED
@@ -35,7 +35,7 @@ class Narration:
 
     def __init__(self, play: Play) -> None:
         self.play, problem, run = play, play.stage.problem, _Steps(tuple(play.machine.steps))
-        self._explanation = _told(problem, run, checks_of(problem, run), self._keep)
+        self._explanation = narrated_run(problem, run, checks_of(problem, run), self._keep)
         self.entries = self._explanation.trace.entries
         self.handles = {each.number: each.step.heard for each in self.entries if each.step.heard}
         self.actors: dict[Thread, str] = {}

@@ -101,26 +101,26 @@ def explain(problem: Problem, query: Query, attack: Attack) -> Explanation:
         assert isinstance(claim, Correspondence)
         return tuple(Violation(problem, claim, attack, trace, naming).sentences())
 
-    told = _told(problem, attack, checks_of(problem, attack), violation)
+    told = narrated_run(problem, attack, checks_of(problem, attack), violation)
     if not distinction:
         return told
     here, there = world_names(query, distinction, told.trace)
     run = _Rival(distinction.rival)
     checks = checks_of(problem, run) if distinction.method == "following" else []
-    rival = _told(problem, run, checks, lambda trace, naming: ())._replace(world=there)
+    rival = narrated_run(problem, run, checks, lambda trace, naming: ())._replace(world=there)
     return told._replace(world=here, rival=rival if rival.steps else None)
 
 
 def explain_run(problem: Problem, run: Stepped, ending: tuple[str, ...]) -> Explanation:
     """A run with no attacker. The network takes its place, and has a lane only if a message waits there."""
-    told = _told(problem, run, checks_of(problem, run), lambda trace, naming: ending, NETWORK)
+    told = narrated_run(problem, run, checks_of(problem, run), lambda trace, naming: ending, NETWORK)
     is_used = any(
         told.trace.intruder in (each.actor, each.peer) and each.kind != "phase" for each in told.trace.entries
     )
     return told._replace(trace=told.trace if is_used else told.trace._replace(intruder=""), is_honest=True)
 
 
-def _told(
+def narrated_run(
     problem: Problem,
     attack: Stepped,
     checks: list[Check],

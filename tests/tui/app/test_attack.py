@@ -27,13 +27,13 @@ def test_two_keys_that_the_screen_offers_lead_to_the_forged_nonce():
         assert "Enter see the attack" in driver.screen
         assert "m forged" in driver.press("enter")
         screen = driver.press("m")
-        assert "forged" in driver.selected and "xor(r1, xor(r1_s1, r2_s1))" in driver.selected
+        assert "forged" in driver.selected and "r1 ⊕ r1_s1 ⊕ r2_s1" in driver.selected
         assert "Construction" in screen and "r1_s1 is field 1 of step" in screen and "recipe  (xor(<step" in screen
 
 
 def test_knowledge_grows_forwards_and_shrinks_backwards(attack):
     assert "derived" not in attack.press("w")
-    assert "+ 3 derived xor(r1, xor(r1_s1, r2_s1))" in attack.press("l", "right")
+    assert "+ 3 derived r1 ⊕ r1_s1 ⊕ r2_s1" in attack.press("l", "right")
     assert "derived" not in attack.press("h") and attack.state.step.number == 2
 
 
