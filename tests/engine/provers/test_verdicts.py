@@ -13,7 +13,8 @@ from tests import ROOT
 from tests.engine.provers.cases import AGREE, ATTACKED, PRELUDE, PROVED, SECRET, B
 from tests.running import check, findings, problem_of, verdicts
 
-EXAMPLES = sorted(path for path in (ROOT / "examples").glob("*/*.pv"))
+# Those on exponents need a library, and their own suite runs them.
+EXAMPLES = sorted(path for path in (ROOT / "examples").glob("*/*.pv") if path.parent.name != "exponents")
 BROKEN_EXAMPLES = [each for each in EXAMPLES if re.search(r"expect: attack \*\)\s*query", each.read_text())]
 
 

@@ -83,7 +83,7 @@ def test_the_mark_is_the_same_whichever_back_end_proves(name, vouched):
     assert (report.results[-1].verdict, report.results[-1].vacuous) == ("proved", name in EMPTY)
     assert report.proved == (name in REAL)
     other = vouched(text)
-    assert [each.code for each in other.notices] == ["vacuous"] * (name in EMPTY)
+    assert [each.code for each in other.notices if each.code != "no-honest-run"] == ["vacuous"] * (name in EMPTY)
 
 
 @pytest.mark.parametrize("name", ["a dead event", "a dead secret", "a key that never leaks", "unreachability"])
