@@ -51,6 +51,10 @@ class Audit:
         self._precise.setdefault(proof.query, isinstance(approach, dict) and bool(approach.get("precise")))
         return replace(answer, proof=proof._replace(rests_on=(*proof.rests_on, *lacking), rechecked=True))
 
+    def is_empty(self, query: int) -> bool:
+        """Whether a certificate that was checked shows that the query's proof is empty."""
+        return query in self._empty
+
     def marked(self, report: Report, saved: schema.Report, searching: bool) -> Report:
         """The report with a warning for each empty proof. Raises `Rejected` if it should have had one, and has not.
 

@@ -164,6 +164,8 @@ def _rechecked(saved: schema.Report, problem: Problem) -> Rechecked:
             is_direct = isinstance(answer, Proved) and answer.proof.certificate["kind"] != KIND
             if is_direct and len(meanings_of(problem, number - 1)) > 1:
                 raise Rejected("the proof covers only one meaning of a failing `if`")
+            if written.change and written.change.as_written and written.change.verdict != answer.verdict:
+                raise Rejected("it says that a change gave another verdict for the model as written")
             own = [_cell(each, written, audit, signature) for each in cells.get(number, ())]
             plain = _plain(written.plain, answer, number - 1, plainly, signature) if written.plain else None
         except (Rejected, Undecided) as rejected:
@@ -174,7 +176,7 @@ def _rechecked(saved: schema.Report, problem: Problem) -> Rechecked:
         if unchecked := [opinion.backend for opinion, is_unchecked in own if is_unchecked]:
             note += f"; the kernel cannot check the proof by {', '.join(unchecked)} in the matrix"
         if plain:
-            note += _PLAIN_NOTES.get((plain.answer or answer).verdict, "")
+            note += _PLAIN_NOTES.get((plain.answer or answer).verdict, "") + " and that is empty" * plain.is_empty
         results.append(Result(number, query, answer, plain, written.change or None, (*(written.tried or ()),)))
         checked.append(Checked(number, query, answer.verdict, confirmed, note))
         opinions += [opinion for opinion, _ in own] if cells else _opinions(number, answer)
@@ -202,7 +204,7 @@ def _plain(saved: schema.Plain, own: Answer, index: int, audit: Audit, signature
         raise Rejected(f"its plain query: {rejected}") from None
     if isinstance(answer, Proved) and not answer.proof.rechecked:
         raise Rejected("it says that the plain query holds, but the kernel does not read that certificate")
-    return Plain(query.text, answer)
+    return Plain(query.text, answer, saved.answer.vacuous is True or audit.is_empty(index))
 
 
 def _opinions(number: int, answer: Answer) -> list[Opinion]:

@@ -91,7 +91,7 @@ class _Premises:
             is_own = not fact.injective or [each for each in self.claim.premises if each.injective] in ([], [premise])
             if premise.kind == fact.kind and lasts and is_own and by in (None, premise):
                 for way in self._matches(fact.args, premise.args, values):
-                    if not fact.at or way.get(fact.at, premise.at) is premise.at:
+                    if not fact.at or (premise.at and way.get(fact.at, premise.at) is premise.at):
                         way = way | {fact.at: premise.at} if fact.at and premise.at else way
                         yield from self.ways(part.conclusion, way, premise) if isinstance(part, Nested) else [way]
 

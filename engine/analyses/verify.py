@@ -86,7 +86,10 @@ def verified(
     with closing(follow_ups), closing(Advice(problem, options, hear, started, asks_plain)) as advice:
         search = partial(verify, cancelled=stops, started=started, backends=backends, witness=attest)
         report = search(problem, options, hear, settled=advice.settled)
-        return follow_ups.completed(advice.completed(report, stops), cancelled)
+        report = advice.completed(report, stops)
+        for result in report.results:  # the advice may have changed an answer
+            follow_ups.hear(result)
+        return follow_ups.completed(report, cancelled)
 
 
 def followed_up(report: Report, results: Sequence[Result], cancelled: Callable[[], bool], started: float) -> Report:

@@ -15,7 +15,6 @@ from typing import TYPE_CHECKING
 
 from elench.engine.analyses.advice.plain import against, is_injective, plain_problem, plain_query
 from elench.engine.evidence.report.results import (
-    Answer,
     Attacked,
     Bounded,
     Crash,
@@ -50,7 +49,7 @@ class Advice:
         self, problem: Problem, options: Options, listener: Listener, started: float, asks_plain: bool
     ) -> None:
         self.problem, self.queries, self.listener, self.started = problem, problem.model.queries, listener, started
-        seconds = search_time(options.timeout)
+        self.options, seconds = options, search_time(options.timeout)
         self.begin, self.late = started + min(SHARE * seconds, LONGEST_WAIT), started + LATE * seconds
         self.deadline = started + seconds
         asked = range(len(self.queries)) if options.queries is None else options.queries
@@ -62,7 +61,7 @@ class Advice:
         self.closed: set[int] = set()
         self.wanted: set[int] = set()  # the queries whose plain forms wait to be asked
         self.asking: Portfolio | None = None
-        self.plain: dict[int, Answer] = {}
+        self.plain: dict[int, Plain] = {}
         self.notices: list[Notice] = []
         self.crashes: list[Crash] = []
 
@@ -96,7 +95,9 @@ class Advice:
             self._want((self.unanswered if now >= self.late else self.troubled) - self.closed)
             self._look_into_troubles()
         if self.wanted and not self.asking:
-            self.asking = Portfolio(self._plain_problem, Options(queries=tuple(self.wanted)))
+            self.asking = Portfolio(
+                self._plain_problem, Options(queries=tuple(self.wanted), sessions=self.options.sessions)
+            )
             self.asking.deadline = self.asking.end = min(self.deadline, now + max(FOR_PLAIN, now - self.started))
             self.asking.start()
             self.wanted = set()
@@ -119,7 +120,8 @@ class Advice:
                 report = search.report()
             self.crashes += report.crashes
             for result in report.results:
-                self.plain[result.number - 1] = replace(result.answer, seconds=time.monotonic() - self.started)
+                answer = replace(result.answer, seconds=time.monotonic() - self.started)
+                self.plain[result.number - 1] = Plain(result.query.text, answer, bool(report.emptiness(result)))
 
     def _look_into_troubles(self) -> None:
         while self.troubles:
@@ -172,11 +174,13 @@ class Advice:
         index = result.number - 1
         if self.remedies:
             result = self._remedied(result, self.remedies, opinions)
-        answer, plain = result.answer, self.plain.get(index)
+        answer, asked = result.answer, self.plain.get(index)
+        plain = asked.answer if asked else None
         if isinstance(answer, Proved) or not is_injective(result.query):
             return result
         # An attack on the plain query is one on the injective query too, which its own search may have missed.
-        if isinstance(plain, Attacked) and not isinstance(answer, Attacked):
+        is_allowed = plain and (not self.options.backends or plain.backend in self.options.backends)
+        if isinstance(plain, Attacked) and not isinstance(answer, Attacked) and is_allowed:
             attack = against(self.problem, result.query, plain.attack)
             answer = replace(plain, attack=attack) if attack else answer
         query = plain_query(result.query)
@@ -184,7 +188,7 @@ class Advice:
             if isinstance(plain, Proved):
                 self.crashes.append(Crash(plain.backend, f"proved {query.text}, which a replayed run violates"))
             return result._replace(answer=answer, plain=Plain(query.text, None))
-        return result._replace(plain=Plain(query.text, plain) if plain else None)
+        return result._replace(plain=asked)
 
     def _remedied(self, result: Result, remedies: Remedies, opinions: list[Opinion]) -> Result:
         index, answer = result.number - 1, result.answer

@@ -117,6 +117,8 @@ def _result(result: Result, report: Report, signature: Signature) -> schema.Resu
     written.change, written.tried = result.change or UNSET, [*result.tried] or UNSET
     if plain := result.plain:
         answer = written_answer(plain.answer, report.problem, signature) if plain.answer else UNSET
+        if answer:
+            answer.vacuous = plain.is_empty
         written.plain = schema.Plain(plain.text, (plain.answer or result.answer).verdict, answer)
     return written
 

@@ -110,6 +110,7 @@ class Plain(NamedTuple):
 
     text: str
     answer: Answer | None
+    is_empty: bool = False
 
 
 @dataclass(frozen=True)

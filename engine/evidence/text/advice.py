@@ -61,7 +61,8 @@ def plain_sentences(plain: Plain | None) -> list[str]:
         return [f"The same run violates the plain query too: {plain.text}."]
     if isinstance(answer, Proved):
         proved = f"The plain query holds: {plain.text} is proved by {answer.backend}, and the kernel checked the proof."
-        return [proved, *(f"That proof rests on: {each}" for each in answer.proof.rests_on)]
+        empty = ["That proof is empty: its premises never hold."] * plain.is_empty
+        return [proved, *empty, *(f"That proof rests on: {each}" for each in answer.proof.rests_on)]
     if isinstance(answer, Attacked):
         return [f"The plain query fails too: another run, which the kernel replayed, violates {plain.text}."]
     searched = (

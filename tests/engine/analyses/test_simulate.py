@@ -156,6 +156,7 @@ def test_and_of_no_other(text, expected):
         ("inj-event(end(x)) && inj-event(begin(y)) ==> inj-event(end(x))", False),
         ("event(end(x)) && event(begin(x)) ==> (event(end(x)) ==> event(begin(x)))", False),
         ("event(end(x)) ==> attacker(k)", False),
+        ("event(end(x)) && event(end(y))@i ==> event(end(x))@t && t = i", False),
         ("event(end(x))", False),
     ],
 )

@@ -69,3 +69,31 @@ def test_a_false_claim_about_the_plain_query_is_refused(text, forge):
     forge(content["results"][0]["plain"])
     with pytest.raises(Refused, match="plain"):
         rechecked(content)
+
+
+INJECTIVE = """free c: channel. free k: bitstring [private]. event sent(bitstring). event got(bitstring).
+query x: bitstring; inj-event(got(x)) ==> inj-event(sent(x)). process ! in(c, x: bitstring); """
+
+
+def answered(text, backend):
+    return deeply_alone(lambda: verified(problem_of(text), Options((backend,), timeout=600, sessions=1)))
+
+
+def test_an_empty_proof_of_the_plain_query_says_so_even_if_its_mark_is_taken_out():
+    report = answered(INJECTIVE + "if x = k then event got(x)", "asp")
+    content = json.loads(json.dumps(document(report)))
+    assert content["results"][0]["plain"]["answer"].pop("vacuous") is True
+    for each in report, rechecked(content).report:
+        assert "That proof is empty" in " ".join(advice_sentences(each.results[0]))
+
+
+def test_a_back_end_that_was_not_asked_for_gives_no_verdict():
+    (result,) = answered(INJECTIVE + "event got(x)", "z3").results
+    assert (result.answer.verdict, result.plain.answer.verdict) == ("unknown", "attack")
+
+
+def test_a_change_cannot_claim_a_verdict_that_the_result_lacks():
+    content = json.loads(saved(HANDED_OVER))
+    content["results"][0]["change"] = {"hint": "a hint", "diff": "", "verdict": "proved", "as_written": True}
+    with pytest.raises(Refused, match="another verdict"):
+        rechecked(content)
