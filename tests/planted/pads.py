@@ -11,7 +11,7 @@ from elench.engine.kernel.replay import replay
 from elench.engine.kernel.schedule import Action, Rejected, own_name
 from elench.engine.language.model import process as pi
 from elench.engine.language.model.sides import projected, sides_of
-from elench.engine.provers.planning.distinguishing import _tested
+from elench.engine.provers.planning.distinguishing import tested
 from elench.engine.provers.planning.walks import Walker
 from elench.engine.terms.term import projection, tuple_symbol
 from tests.planted.confirm import Planted
@@ -263,7 +263,7 @@ class Draw:
                     walker.perform(Action("receive", thread, (symbols["c"](), message)))
                     walker.drain(thread)
         run = Action("side", values=values * len(sides.secrets)), *walker.actions
-        return _tested(problem, claim, run, (), _FORKS)
+        return tested(problem, claim, run, (), _FORKS)
 
 
 def planted(seed):

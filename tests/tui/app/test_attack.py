@@ -28,7 +28,7 @@ def test_two_keys_that_the_screen_offers_lead_to_the_forged_nonce():
         assert "m forged" in driver.press("enter")
         screen = driver.press("m")
         assert "forged" in driver.selected and "r1 ⊕ r1_s1 ⊕ r2_s1" in driver.selected
-        assert "Construction" in screen and "r1_s1 is field 1 of step" in screen and "recipe  (xor(<step" in screen
+        assert "Construction" in screen and "r1_s1 is field 1 of step" in screen and "recipe  (<step" in screen
 
 
 def test_knowledge_grows_forwards_and_shrinks_backwards(attack):

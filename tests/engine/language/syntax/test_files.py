@@ -63,7 +63,7 @@ def test_each_ready_theory_loads_by_its_bare_name(name: str) -> None:
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("examples/**/*.pv")), ids=lambda path: path.name)
 def test_each_example_loads(path: Path) -> None:
-    assert load(path).queries
+    assert load(path, ["prime-group"] * (path.parent.name == "exponents")).queries
 
 
 def test_the_parser_survives_an_unwritable_or_damaged_cache(tmp_path: Path) -> None:
