@@ -29,7 +29,8 @@ def tautology(problem: Problem, index: int) -> Notice | None:
     query = problem.model.queries[index]
     with suppress(Undecided):
         if isinstance(query.claim, Correspondence) and query.claim.premises:
-            if any(True for _ in _Premises(problem.theory, query.claim).ways(query.claim.conclusion, None, None)):
+            premises = _Premises(problem.theory, query.claim)
+            if any(True for _ in premises.ways(query.claim.conclusion, premises.fixed, None)):
                 message = f"{query.text} holds of every process: its premises alone give its conclusion"
                 return Notice(TAUTOLOGY, message, query.position, index)
     return None
@@ -41,9 +42,8 @@ class _Premises:
         own = [*variables(terms_of([*claim.premises, *claim.conditions])), *(f.at for f in claim.premises if f.at)]
         self.fixed: Substitution = {each: each for each in own}
 
-    def ways(self, formula: Formula, values: Substitution | None, by: Fact | None) -> Iterator[Substitution]:
+    def ways(self, formula: Formula, values: Substitution, by: Fact | None) -> Iterator[Substitution]:
         """The values under which the formula follows. In a nested conclusion, only the premise `by` is early enough."""
-        values = self.fixed if values is None else values
         if isinstance(formula, AnyOf):
             yield from (way for part in formula.parts for way in self.ways(part, values, by))
             sides = {

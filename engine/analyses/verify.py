@@ -16,7 +16,6 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import replace
-from functools import partial
 from typing import TYPE_CHECKING
 
 from elench.engine.analyses.advice.advice import Advice
@@ -84,8 +83,16 @@ def verified(
         return cancelled() or enough()
 
     with closing(follow_ups), closing(Advice(problem, options, hear, started, asks_plain)) as advice:
-        search = partial(verify, cancelled=stops, started=started, backends=backends, witness=attest)
-        report = search(problem, options, hear, settled=advice.settled)
+        report = verify(
+            problem,
+            options,
+            hear,
+            cancelled=stops,
+            started=started,
+            backends=backends,
+            witness=attest,
+            settled=advice.settled,
+        )
         report = advice.completed(report, stops)
         for result in report.results:  # the advice may have changed an answer
             follow_ups.hear(result)
@@ -128,7 +135,7 @@ class _FollowUps:
         index, answer = event.number - 1, event.answer
         if isinstance(answer, Proved):
             self.joint.note(event.query)
-            for notice in filter(None, [tautology(self.problem, index)]):
+            if notice := tautology(self.problem, index):
                 self._tell(notice)
         if isinstance(answer, Proved) and not answer.proof.examined:
             self.proofs += [(index, each) for each in requisites(self.problem.seen_by(event.query).model, event.query)]

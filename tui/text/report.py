@@ -40,8 +40,8 @@ def report_lines(
         lines += ["", "Verdicts"]
     for result in report.results:
         emptiness = report.emptiness(result)
-        sentences = ground_sentences(result.answer, emptiness) + advice_sentences(result)
-        sentences *= result.number not in terse
+        is_terse = result.number in terse
+        sentences = [] if is_terse else ground_sentences(result.answer, emptiness) + advice_sentences(result)
         lines += verdict_lines(result, bool(emptiness), sentences, width, report.problem.privacy is None)
     return [*lines, "", *left_out_lines(report, width), *emptiness_lines(report, width), _total(report)]
 
@@ -61,11 +61,8 @@ def _total(report: Report) -> str:
     """Of privacy, only the conclusions count."""
     results = [each for each in report.results if each.query.kind in CONCLUSIONS] or report.results
     counts = Counter(result.answer.verdict for result in results)
-    notes = (
-        {"proved": f" ({len(empty)} vacuous)"}
-        if (empty := [each for each in results if each.number in report.empty])
-        else {}
-    )
+    empty = sum(report.emptiness(each) is not None for each in results)
+    notes = {"proved": f" ({empty} vacuous)"} if empty else {}
     words = (word for word in ("attack", "proved", "bounded", "unknown") if counts[word])
     total = ", ".join(f"{counts[word]} {word}{notes.get(word, '')}" for word in words)
     return f"{total or 'No query'}; {'interrupted after' if report.interrupted else 'took'} {report.seconds:.1f} s"
