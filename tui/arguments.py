@@ -86,7 +86,7 @@ def grammar() -> Parser:
     export.add_argument("--to", required=True, choices=["asp", "smt2", "tptp", "pv", "tagged"], help=summary)
     export.add_argument("-o", "--output", type=as_path, metavar="FILE", help=_OUTPUT)
     _add_suite(command("suite", "compare conclusions with expected ones"))
-    _add_cgc(plain("cgc", "read the artifacts of the CGC Monitor, and follow a crash back to its input"))
+    _add_cgc(plain("cgc", "record or read an execution trace, and follow a crash or a leak back to its input"))
     _add_interface(plain("tui", "open the terminal interface; `elench PATH` does the same"))
     completion = plain("completion", "print a script that completes these commands in a shell")
     completion.add_argument("shell", choices=["bash", "zsh", "tcsh"], help="the shell that will read it")
@@ -111,6 +111,7 @@ def _add_interface(command: Parser) -> None:
     add("--model", type=as_path, metavar="MODEL", help="replay a log's refutation against this model")
     summary = "the TPTP problem that a log is about, for the names of its axioms"
     add("--problem", type=as_path, metavar="P", help=summary)
+    _add_binaries(command)
     command.add_flag("--privacy", help="decide unlinkability and anonymity, whatever the model's queries")
     _add_conditions(command)
     command.add_flag("--ascii", help="draw in ASCII (default: unless the locale is UTF-8)")
@@ -153,18 +154,40 @@ def _add_cgc(command: Parser) -> None:
 
     def action(name: str, summary: str) -> Parser:
         added = actions.add_parser(name, help=summary, description=_sentence(summary))
-        added.add_argument("paths", nargs="+", metavar="PATH", help="a cgcArtifacts tree, a part of one, or a file")
+        added.add_argument("paths", nargs="+", metavar="PATH", help="a recording, a cgcArtifacts tree, or a file")
         added.add_list("--replay", metavar="NAME", help="only replays with this in the name (repeatable)")
+        _add_binaries(added)
         added.add_flag("--json", help=_JSON)
         return added
 
-    action("report", "say what each replay did, and which input caused its crash")
+    summary = "run an i386 or x86-64 Linux program on this standard input, and record it"
+    warning = "This is no sandbox: the program runs with all your rights. Record only what you would run."
+    _add_record(actions.add_parser("record", help=summary, description=f"{_sentence(summary)}\n{warning}"))
+    action("report", "say what each replay did, and which input caused its crash or its leak")
     action("compare", "find where two replays first part")
     derive = action("derive", "write the five files that the monitor's viewer reads")
     summary = "with several replays, each gets a folder in it"
     derive.add_argument("--out", required=True, type=as_path, metavar="DIR", help=summary)
     export = action("export", "write a Chrome trace, which Perfetto opens")
     export.add_argument("-o", "--output", "--out", type=as_path, metavar="FILE", help=_OUTPUT)
+
+
+def _add_record(command: Parser) -> None:
+    add = command.add_argument
+    add("--out", required=True, type=as_path, metavar="DIR", help="write the recording in this folder")
+    summary = "begin at this function, or with `loader`, before it (default: the entry point)"
+    add("--start", default="", metavar="WHERE", help=summary)
+    summary = "stop after this many instructions (default: 10000000)"
+    add("--limit", type=as_count, default=10_000_000, metavar="COUNT", help=summary)
+    add("--timeout", type=as_seconds, default=600.0, metavar="SECONDS", help="wall time (default: 600)")
+    command.add_flag("--json", help=f"{_JSON}; the program's output then goes to standard error")
+    add("words", nargs=argparse.REMAINDER, metavar="-- PROGRAM ARG...", help="what to run")
+    command.set_defaults(command="record")
+
+
+def _add_binaries(command: Parser) -> None:
+    summary = "an ELF or PE file that gives a trace in Tenet's format its code (repeatable)"
+    command.add_list("--binary", type=as_path, metavar="FILE", help=summary)
 
 
 def pvatp_grammar() -> Parser:

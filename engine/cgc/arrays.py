@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
 _FIRST_WINDOW, _LAST_WINDOW = 64, 1 << 20
-_BATCH = 1 << 16
+_BATCH, _STRETCH = 1 << 16, 1 << 19
 
 
 def ranks(column: Array, values: Array) -> Array:
@@ -30,6 +30,11 @@ def nearest(test: Callable[[slice], Array], start: int, direction: int, end: int
             return int(window.start + hits[0 if direction > 0 else -1])
         edge, size = window.stop if direction > 0 else window.start, min(size * 4, _LAST_WINDOW)
     return None
+
+
+def batches(count: int) -> Iterator[tuple[int, int]]:
+    """The start and the end of each stretch of a column that is small enough to work on at once."""
+    return ((start, min(count, start + _STRETCH)) for start in range(0, count, _STRETCH))
 
 
 def rows(*columns: Array) -> Iterator[tuple[int, ...]]:

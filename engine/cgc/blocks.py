@@ -6,6 +6,7 @@ import json
 import re
 from typing import Any, NamedTuple
 
+from elench.engine.cgc.markup import as_address
 from elench.engine.cgc.streams import Stream, place, unrecognised
 from elench.engine.source import Notice
 
@@ -27,6 +28,7 @@ class Function(NamedTuple):
 class Listing(NamedTuple):
     functions: tuple[Function, ...] = ()  # by address
     notices: tuple[Notice, ...] = ()
+    lines: dict[int, str] | None = None  # `file:line`, by address
 
 
 def read_blocks(path: str) -> Listing:
@@ -58,7 +60,7 @@ def function_of(line: str) -> Function | None:
     entry, blocks = int(found[0], 16), found[1:]
     is_decimal = all(map(str.isdigit, blocks)) and entry in map(int, blocks)
     starts = [int(each, 10 if is_decimal else 16) for each in blocks]
-    return _function(entry, words[1], starts) if entry >> 32 == 0 else None
+    return _function(entry, words[1], starts) if entry >> 48 == 0 else None
 
 
 def is_listing(line: str) -> bool:
@@ -71,7 +73,7 @@ def is_listing(line: str) -> bool:
 
 def _function(entry: int, name: str, blocks: list[int], end: int = 0) -> Function:
     """A block below the entry belongs to another function."""
-    return Function(entry, name, tuple(each for each in blocks if entry <= each < 1 << 32) or (entry,), end)
+    return Function(entry, name, tuple(each for each in blocks if entry <= each < 1 << 48) or (entry,), end)
 
 
 def _from_json(path: str, text: str) -> tuple[list[Function], list[Notice]]:
@@ -79,7 +81,7 @@ def _from_json(path: str, text: str) -> tuple[list[Function], list[Notice]]:
         own = [each for each in item.get("blocks", ()) if each["start_ea"] != each["end_ea"]]
         end = int(item.get("end") or max((each["end_ea"] for each in own), default=0))
         name = "_".join(str(item["name"]).split())
-        return _function(int(key) & 0xFFFFFFFF, name, [int(each["start_ea"]) for each in own], end)
+        return _function(as_address(int(key)), name, [int(each["start_ea"]) for each in own], end)
 
     try:
         return [function(key, item) for key, item in json.loads(text).items()], []

@@ -8,11 +8,25 @@ from collections.abc import Sequence
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
-from elench.engine.cgc.markup import number, records, text_of, unknown_elements
+from elench.engine.cgc.markup import as_address, number, records, text_of, unknown_elements
 from elench.engine.source import Notice
 
-INPUTS, OUTPUTS = ("receive", "read"), ("transmit", "write")
-ALLOCATIONS, RELEASES = ("allocate", "mmap"), ("deallocate", "munmap")
+MAPPED_FILE = "mmap (file)"
+INPUTS = (
+    "receive",
+    "read",
+    "pread64",
+    "readv",
+    "preadv",
+    "preadv2",
+    "recv",
+    "recvfrom",
+    "recvmsg",
+    "recvmmsg",
+    MAPPED_FILE,
+)
+OUTPUTS = "transmit", "write", "pwrite64", "writev", "pwritev", "pwritev2", "send", "sendto", "sendmsg", "sendmmsg"
+ALLOCATIONS, RELEASES = ("allocate", "mmap", "brk"), ("deallocate", "munmap")
 # The children that hold a call's address, its size, its bytes, and the pointer through which it gives a result.
 FIELDS = {
     "transmit": ("buf", "num_bytes", "write_data", "tx_bytes"),
@@ -38,7 +52,8 @@ class Call(NamedTuple):
     """A system call in the log.
 
     `data` may be shorter than `size`. `offset` counts the bytes that went the same way on this descriptor before, and
-    is None after a gap in the log. `step` is its trap: -1 before the trace, and None if it is not placed.
+    is None after a gap in the log. In a file, it is the position. `step` is its trap: -1 before the trace, and None if
+    it is not placed. `results` are the other bytes that it wrote, each with its address.
     """
 
     name: str
@@ -47,10 +62,15 @@ class Call(NamedTuple):
     address: int = 0
     size: int = 0
     data: bytes = b""
-    result_at: int = 0
+    results: tuple[tuple[int, bytes], ...] = ()
     descriptor: int | None = None
     offset: int | None = None
     step: int | None = None
+    returned: int | None = None
+    file: str = ""  # what the descriptor stands for
+    room: int = 0  # bytes that an input was asked for
+    size_at: int = 0  # where its size was, if in memory
+    moved_from: int = 0  # where its bytes were before
 
     @property
     def channel(self) -> int | None:
@@ -59,10 +79,13 @@ class Call(NamedTuple):
 
 
 class Log(NamedTuple):
+    """The system calls of a run. `opening` says why memory may hold input at the trace's start, if it may."""
+
     calls: tuple[Call, ...] = ()
     pid: int | None = None
     notices: tuple[Notice, ...] = ()
     is_whole: bool = False
+    opening: str = ""
 
 
 def read_log(paths: Sequence[str]) -> Log:
@@ -108,10 +131,11 @@ def _call(element: Element) -> Call | None:
         address, size = value("data") or 0, (value("data_size") or 0) + (value("bss_size") or 0)
     if cycle is None or address is None or size is None or not 0 <= cycle < 1 << 63:
         return None
-    address &= 0xFFFFFFFF
-    if not 0 <= size < 1 << 31 or (element.tag == "mmap" and address >= _ERRORS):
+    address = as_address(address)
+    if not 0 <= size < 1 << 31 or (element.tag == "mmap" and _ERRORS <= address < 1 << 32):
         size = 0
     digits = _HEX_PAIRS.match("".join(text_of(element, fields[2]).split()) if fields[2] else "")
     data = bytes.fromhex(digits[0] if digits else "")[:size]
-    eip, result_at = ((value(name) or 0) & 0xFFFFFFFF for name in ("eip", fields[3]))
-    return Call(element.tag, cycle, eip, address, size, data, result_at, value("fd", 10))
+    eip, result_at = (as_address(value(name) or 0) for name in ("eip", fields[3]))
+    result = (address if element.tag == "allocate" else size).to_bytes(8, "little")[:4]
+    return Call(element.tag, cycle, eip, address, size, data, ((result_at, result),) * bool(result_at), value("fd", 10))

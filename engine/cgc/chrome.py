@@ -13,7 +13,7 @@ import numpy as np
 
 from elench.engine.cgc.arrays import rows
 from elench.engine.cgc.recording import Recording
-from elench.engine.cgc.written import written_call, written_cause, written_event
+from elench.engine.cgc.written import written_call, written_cause, written_event, written_leak
 
 _TRACKS = {1: "calls", 2: "input and output", 3: "events"}
 _SAMPLES = 1000  # of the memory counter
@@ -40,6 +40,8 @@ def trace_events(run: Recording, process: int) -> Iterator[str]:
     for cause in run.overwrites:
         moment = max(0, cause.overwrite.step) if cause.overwrite else cause.step
         yield event("i", 3, f"{cause.kind} overwritten", ts=moment, s="t", cat="event", args=written_cause(cause, run))
+    for leak in run.sent.leaks:
+        yield event("i", 3, f"leak: {leak.kind}", ts=leak.step, s="t", cat="event", args=written_leak(leak, run))
     if crash := run.crash:
         details = {"eip": None if crash.eip is None else hex(crash.eip)}
         details["input_offsets"] = crash.cause.offsets if crash.cause else []

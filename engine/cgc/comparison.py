@@ -15,11 +15,11 @@ import numpy as np
 
 from elench.engine.cgc.arrays import Array
 from elench.engine.cgc.calls import INPUTS, OUTPUTS
-from elench.engine.cgc.instructions import Flow, Instruction, disassembled
+from elench.engine.cgc.instructions import Flow, Instruction
 from elench.engine.cgc.recording import Recording
 from elench.engine.cgc.trace import Trace
 
-_ADDRESS = re.compile(r"0x[0-9a-f]{7,8}\b")
+_ADDRESS = re.compile(r"0x[0-9a-f]{7,16}\b")
 
 
 class Comparison(NamedTuple):
@@ -58,7 +58,8 @@ def compared(first: Recording, second: Recording) -> Comparison:
 
 
 def _is_same_build(first: Recording, second: Recording, tables: list[list[Instruction]]) -> bool:
-    if first.listing.functions and second.listing.functions:
+    is_listed = first.listing.functions and second.listing.functions
+    if is_listed and not (first.trace.has_registers or second.trace.has_registers):  # those list only what ran
         return first.listing.functions == second.listing.functions
     if first.replay.instance and second.replay.instance:
         return first.replay.instance == second.replay.instance
@@ -72,7 +73,7 @@ def _anywhere(instruction: Instruction) -> str:
         is_near = abs(int(found[0], 16) - instruction.address) < 1 << 24
         return "address" if is_near else found[0]
 
-    return _ADDRESS.sub(masked, disassembled(instruction.address, instruction.code) or instruction.text)
+    return _ADDRESS.sub(masked, instruction.decoded or instruction.text)
 
 
 def _distinct_steps(trace: Trace) -> Array:

@@ -14,9 +14,14 @@ import numpy as np
 from elench.engine.cgc.functions import Functions
 from elench.engine.cgc.instructions import Flow
 from elench.engine.cgc.origins import Slicer
-from elench.engine.cgc.overwrites import COMPUTED, Cause, pointer_cause, transfer_cause
+from elench.engine.cgc.overwrites import CANARY, COMPUTED, DIVISOR, Cause, operand_cause, pointer_cause, transfer_cause
 from elench.engine.cgc.summaries import Event
 from elench.engine.cgc.trace import Trace
+from elench.engine.cgc.x86.cells import FLAGS, holds
+from elench.engine.cgc.x86.checks import canary_of, divisor_of
+
+_INFERRED = "no event summary confirms it: the trace ends by going to an address that is not code"
+_MOST_FRAMES, _CHECK_TO_CALL = 16, 16  # between an abort and a check of the stack; steps between that and its call
 
 
 class Crash(NamedTuple):
@@ -38,6 +43,12 @@ def reported(event: Event, slicer: Slicer, functions: Functions) -> Crash:
     if (last := last_step(trace)) is None:
         return Crash(eip, event, remark="the trace has no instructions")
     instruction, flow = trace.instruction(last), trace.flow(last)
+    if event.signal and flow == Flow.TRAP and eip != instruction.address and event.signal != "SIGILL":
+        cause = _smashed_canary(slicer, functions) if event.signal == "SIGABRT" else None
+        return Crash(eip, event, last, cause, "a system call raised the signal")
+    if event.meaning == "SIGFPE" and eip == instruction.address:
+        divisor = divisor_of(instruction.code, trace.bits)
+        return Crash(eip, event, last, operand_cause(slicer, functions, DIVISOR, last, divisor) if divisor else None)
     cause = transfer_cause(slicer, functions, last) if flow in COMPUTED else None
     if eip is None:
         if cause and _is_wild(cause, functions) and not trace.facts.damage:
@@ -63,6 +74,19 @@ def reported(event: Event, slicer: Slicer, functions: Functions) -> Crash:
     return Crash(eip, event, remark="the trace does not end at the crash")
 
 
+def _smashed_canary(slicer: Slicer, functions: Functions) -> Cause | None:
+    """The cause of a failed check of the stack. Such a check comes just before a call that has not returned."""
+    trace = slicer.trace
+    depth = trace.depth(trace.steps - 1)
+    frames = (trace.frame_at(trace.steps - 1, each) for each in range(depth, max(0, depth - _MOST_FRAMES), -1))
+    for caller in (each.caller for each in frames if each):
+        for step in range(max(0, caller - _CHECK_TO_CALL), caller):
+            canary, flags = canary_of(trace.instruction(step).code, trace.bits), trace.register(FLAGS, step + 1)
+            if canary and flags is not None and holds("ne", flags):
+                return operand_cause(slicer, functions, CANARY, step, canary)
+    return None
+
+
 def _fault(slicer: Slicer, functions: Functions, step: int, code: bytes) -> Cause | None:
     """Code that was reached by a steered transfer, with no branch since, ran only because of that."""
     trace = slicer.trace
@@ -81,21 +105,42 @@ def _is_wild(cause: Cause, functions: Functions) -> bool:
         return False
     trace = functions.trace
     if trace.flow(cause.step) == Flow.RETURN:
-        at = np.flatnonzero(trace.columns["strays"] == cause.step)
-        is_replaced = bool(len(at) and trace.columns["stray_callers"][at[0]] >= 0)
-        return is_replaced or cause.received is not None
+        return _is_replaced(trace, cause.step) or cause.received is not None
     return cause.received is not None or abs(cause.value - trace.address(cause.step)) >> 26 != 0
+
+
+def _is_replaced(trace: Trace, step: int) -> bool:
+    """Whether the step is a return that did not go where its call said."""
+    at = np.flatnonzero(trace.columns["strays"] == step)
+    return bool(len(at) and trace.columns["stray_callers"][at[0]] >= 0)
 
 
 def inferred(slicer: Slicer, functions: Functions) -> Crash | None:
     trace = slicer.trace
-    if (last := last_step(trace)) is None or trace.flow(last) not in COMPUTED:
+    if (last := last_step(trace)) is not None and trace.has_registers:
+        return _inferred_from_import(slicer, functions, last)
+    if last is None or trace.flow(last) not in COMPUTED:
         return None
     cause = transfer_cause(slicer, functions, last)
     if trace.facts.damage and (cause.value or 0) >> 12 in trace.columns["pages"]:
         return None  # it may have gone on, into code that the input supplied
-    remark = "no event summary confirms it: the trace ends by going to an address that is not code"
-    return Crash(cause.value, None, last, cause, remark) if _is_wild(cause, functions) else None
+    return Crash(cause.value, None, last, cause, _INFERRED) if _is_wild(cause, functions) else None
+
+
+def _inferred_from_import(slicer: Slicer, functions: Functions, last: int) -> Crash | None:
+    """Such a trace may end on the bad address itself, and may go to libraries whose code is not given."""
+    trace = slicer.trace
+    has_arrived = last > 0 and not trace.instruction(last).code and trace.flow(last - 1) in COMPUTED
+    step, address = last - has_arrived, trace.address(last)
+    if trace.flow(step) not in COMPUTED or trace.facts.damage or trace.has_gap(step, last):
+        return None
+    if has_arrived and (trace.sites >> 12 == address >> 12).sum() > 1:
+        return None
+    cause = transfer_cause(slicer, functions, step)
+    is_bad = cause.received is not None or _is_replaced(trace, step)
+    if not has_arrived:
+        is_bad = is_bad and cause.value is not None and not functions.is_code(cause.value)
+    return Crash(cause.value, None, step, cause, _INFERRED) if is_bad else None
 
 
 def placed_events(events: Sequence[Event], trace: Trace, crash: Crash | None, strays: Sequence[int]) -> list[Event]:
@@ -104,6 +149,8 @@ def placed_events(events: Sequence[Event], trace: Trace, crash: Crash | None, st
             return None
         if crash and event == crash.event and (crash.step is not None or trace.facts.damage):
             return crash.step
+        if event.signal:
+            return trace.steps - 1
         if (address := event.address) is None:
             return None
         if event.type == 2 and (own := [step for step in strays if trace.address(step) == address]):

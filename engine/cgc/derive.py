@@ -11,20 +11,23 @@ from io import BytesIO
 from operator import itemgetter
 from typing import TypeAlias
 
+from elench.engine.cgc.calls import ALLOCATIONS, INPUTS, OUTPUTS, RELEASES
 from elench.engine.cgc.moves import stores, string_moves
 from elench.engine.cgc.operations import Levels, operations
 from elench.engine.cgc.recording import Recording
+from elench.engine.cgc.regions import regions
 
 NAMES = "moveData.txt", "operation.txt", "functionList.txt", "combined.txt", "ranges.txt"
 _LINUX_STACK = 0xBAFFF000  # the format has no `move_local` from here up
-_VIEWER_NAMES = {"allocate": "mmap", "deallocate": "munmap"}
-_UNDRAWN = "fdwait", "bkr", "random"
+_VIEWER_NAMES = dict.fromkeys(ALLOCATIONS, "mmap") | dict.fromkeys(RELEASES, "munmap")
+_VIEWER_NAMES |= dict.fromkeys(INPUTS, "read") | dict.fromkeys(OUTPUTS, "write")
+_VIEWER_NAMES |= {name: name for name in ("receive", "transmit", "accept", "exec_return")}
 Placed: TypeAlias = tuple[tuple[int, int], bytes]  # a step with a rank within it, and a line
 
 
 def derived(run: Recording) -> dict[str, bytes]:
     files = {name: BytesIO() for name in NAMES}
-    levels, bounds = Levels(), [0xFFFFFFFF, 0]
+    levels, bounds = Levels(), [run.trace.top, 0]
     tracks = _operations(run, files["operation.txt"], levels), _moves(run, files["moveData.txt"], bounds), _calls(run)
     files["combined.txt"].writelines(line for _, line in merge(*tracks, key=itemgetter(0)))
     for owner, level in sorted(levels.levels().items(), key=lambda each: each[::-1]):
@@ -52,8 +55,11 @@ def _operations(run: Recording, file: BytesIO, levels: Levels) -> Iterator[Place
 
 
 def _moves(run: Recording, file: BytesIO, bounds: list[int]) -> Iterator[Placed]:
+    is_decree = run.trace.bits == 32 and not run.trace.has_registers
+    stacks = (each.start for each in regions(run) if each.kind == "stack")
+    stack = _LINUX_STACK if is_decree else min(stacks, default=run.trace.top)
     for move in merge(stores(run.trace), string_moves(run.trace), key=itemgetter(0)):
-        if move.source is not None or move.destination < _LINUX_STACK:
+        if move.source is not None or move.destination < stack:
             what = "move_local" if move.source is None else f"move {move.source:x}"
             when = f"{_time(run, 'moment', move.number, move.step):x} {run.trace.address(move.step):x}"
             file.write(line := f"{when} {what} {move.destination:x} {move.size}\n".encode())
@@ -74,6 +80,5 @@ def _calls(run: Recording) -> Iterator[Placed]:
         else:  # the log's cycles would be out of order among the trace's
             step = max(step, call.step)
             cycle = _time(run, "cycle", max(step, 0), max(step, 0))
-        if call.name not in _UNDRAWN:
-            name = _VIEWER_NAMES.get(call.name, call.name)
+        if name := _VIEWER_NAMES.get(call.name):
             yield (step, 2), f"{cycle:x} {call.eip:x} {name} {call.address:x} {call.size}\n".encode()

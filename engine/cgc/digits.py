@@ -16,31 +16,31 @@ class Digits:
         padded = bytes(_MARGIN) + chunk
         self._words: Array = np.ndarray((len(padded) - 7,), "<u8", padded, strides=(1,))
 
-    def _before(self, ends: Array, widths: Array) -> Array:
+    def before(self, ends: Array, widths: Array) -> Array:
         """The last characters of each field, at most eight, with the very last in the lowest byte."""
         words: Array = self._words[ends + (_MARGIN - 8)].byteswap(inplace=True)
         words &= _LOW_BYTES.take(widths, mode="clip")
         return words
 
     def hexadecimal(self, ends: Array, widths: Array) -> Array:
-        numbers = _packed(self._before(ends, widths))
+        numbers = _packed(self.before(ends, widths))
         if len(widths) and widths.max() > 8:
-            numbers |= _packed(self._before(ends - 8, widths - 8)) << 32
+            numbers |= _packed(self.before(ends - 8, widths - 8)) << 32
         return numbers
 
     def decimal(self, ends: Array, widths: Array) -> Array:
         """The values of numbers of up to three digits, or 0 where one is a letter."""
-        words = self._before(ends, widths).astype(np.int32)
+        words = self.before(ends, widths).astype(np.int32)
         numbers: Array = (words & 15) + 10 * (words >> 8 & 15) + 100 * (words >> 16 & 15)
         numbers[words & 0x404040 != 0] = 0
         return numbers
 
     def fingerprint(self, ends: Array, widths: Array, seeds: Array) -> Array:
         """A 64-bit hash of each field and its seed."""
-        hashes = _mixed(_mixed(seeds) ^ self._before(ends, widths))
+        hashes = _mixed(_mixed(seeds) ^ self.before(ends, widths))
         longer = np.flatnonzero(widths > (done := 8))
         while len(longer):
-            hashes[longer] = _mixed(hashes[longer] ^ self._before(ends[longer] - done, widths[longer] - done))
+            hashes[longer] = _mixed(hashes[longer] ^ self.before(ends[longer] - done, widths[longer] - done))
             longer = longer[widths[longer] > (done := done + 8)]
         return hashes
 

@@ -14,9 +14,10 @@ from typing import NamedTuple
 
 from elench.engine.cgc.calls import PART
 from elench.engine.cgc.indexing import Progress
+from elench.engine.cgc.manifests import TRACE_NAME
 from elench.engine.cgc.recording import open_run
 from elench.engine.cgc.replays import Replay, situated
-from elench.engine.cgc.sniffing import BLOCKS, LOG, SUMMARY, TRACE, kind_of
+from elench.engine.cgc.sniffing import BLOCKS, LOG, MANIFEST, SUMMARY, TRACE, has_deltas, kind_of
 from elench.engine.cgc.summaries import Entry, read_summary
 from elench.engine.source import InputError, Notice, NotText, walk
 
@@ -34,13 +35,14 @@ class Found(NamedTuple):
     notices: list[Notice]
 
 
-def discover(path: str, progress: Progress | None = None) -> Found:
+def discover(path: str, progress: Progress | None = None, images: Sequence[str] = ()) -> Found:
+    """The replays under a path. The `images` are binaries, which give imported traces their code."""
     notices: list[Notice] = []
     path = os.path.normpath(path)
     is_folder = os.path.isdir(path)
     own = _kinds(_walk(path, notices), notices) if is_folder else {path: kind_of(path)}
     if not any(own.values()):
-        hint = "expected an instruction trace, a system-call log, an event summary or a blocks.txt"
+        hint = "expected a recording, an instruction trace, a system-call log, an event summary or a blocks.txt"
         message = f"found no CGC artifact in {path}" if is_folder else f"{path} is not a CGC artifact"
         raise InputError(message, hint="\n".join([*(each.message for each in notices[:3]), hint]))
     remarks: list[Notice] = []
@@ -48,10 +50,14 @@ def discover(path: str, progress: Progress | None = None) -> Found:
     notices += [each for each in remarks if each.code == "refused" and each not in notices]
     files = dict(sorted((nearby | own).items()))
     entries = [entry for file, kind in files.items() if kind == SUMMARY for entry in _entries(file, notices)]
-    replays = _with_entries([situated(each) for each in _grouped(files)], entries)
+    recordings = [_recorded(file, files) for file, kind in files.items() if kind == MANIFEST]
+    traces = {each.trace for each in recordings}
+    loose = {file: kind for file, kind in files.items() if file not in traces}
+    replays = _with_entries([situated(each) for each in _grouped(loose)], entries)
     listings = [file for file, kind in files.items() if kind == BLOCKS]
     replays = _joined([each._replace(blocks=_blocks_for(each, listings)) for each in replays], progress)
-    replays = [each for each in replays if any(file in own for file in each.files if file != each.blocks)]
+    replays = [each for each in replays + recordings if any(file in own for file in each.files if file != each.blocks)]
+    replays = [each._replace(images=tuple(images)) if images and _is_imported(each) else each for each in replays]
     used = {file for each in replays for file in each.files}
     replays.sort(key=lambda each: (each.challenge_set, each.owner != "author", each.owner, each.instance, each.name))
     return Found(replays, {file: kind for file, kind in files.items() if file in own or file in used}, notices)
@@ -109,6 +115,18 @@ def _entries(path: str, notices: list[Notice]) -> list[Entry]:
     except InputError as error:
         notices.append(Notice("unreadable", error.message))
         return []
+
+
+def _recorded(manifest: str, files: dict[str, str]) -> Replay:
+    """What `record` wrote in a folder, and is named after it. The trace may have been unpacked since."""
+    folder = os.path.dirname(manifest)
+    paths = (os.path.join(folder, name) for name in (TRACE_NAME, TRACE_NAME.removesuffix(".gz")))
+    trace = next((each for each in paths if files.get(each) == TRACE), "")
+    return Replay(os.path.basename(os.path.abspath(folder)), folder, trace, manifest=manifest)
+
+
+def _is_imported(replay: Replay) -> bool:
+    return bool(replay.trace) and not replay.manifest and has_deltas(replay.trace)
 
 
 def _grouped(files: dict[str, str]) -> list[Replay]:

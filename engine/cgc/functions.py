@@ -13,7 +13,7 @@ import numpy as np
 
 from elench.engine.cgc.arrays import Array
 from elench.engine.cgc.blocks import Function
-from elench.engine.cgc.instructions import KERNEL_BASE, Flow
+from elench.engine.cgc.instructions import Flow
 from elench.engine.cgc.store import remembered
 from elench.engine.cgc.trace import Trace
 
@@ -59,7 +59,7 @@ class Functions:
             elif listed >= 0 and (current < 0 or self.all[current].entry < self._listed[listed].entry):
                 current = listed
             elif current < 0 or (listed < 0 and address > reached + _GAP * (not self.all[current].listed)):
-                current = self._inferred(address, "kernel" if address >= KERNEL_BASE else "loc")
+                current = self._inferred(address, "kernel" if flows[code] == Flow.KERNEL else "loc")
             elif listed < 0 and address == first and (address > reached or has_returned):
                 current = self._inferred(address, "loc")  # nothing calls the entry point
             owners.append(current)
@@ -84,7 +84,7 @@ class Functions:
             leaders = sorted({function.entry, *sites[self.trace.columns["leads"][codes]].tolist()})
             function = function._replace(blocks=tuple(leaders))
         self.all[owner] = function._replace(end=max(function.end, int(sites[-1]) + 1))
-        starts, numbers = np.unique(function.blocks, return_index=True)
+        starts, numbers = np.unique(np.array(function.blocks, np.uint64), return_index=True)
         self.block[codes] = numbers[np.maximum(starts.searchsorted(sites, "right") - 1, 0)]
 
     def owner_at(self, step: int) -> int:

@@ -4,19 +4,26 @@ from __future__ import annotations
 
 import os
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import TypeAlias
 
 import numpy as np
 
-from elench.engine.cgc import shapes, store
-from elench.engine.cgc.arrays import Array
+from elench.engine.cgc import store
+from elench.engine.cgc.arrays import Array, batches
+from elench.engine.cgc.binaries.fitting import fitted
+from elench.engine.cgc.binaries.images import Image
+from elench.engine.cgc.deltas import OWN, DeltaScanner
+from elench.engine.cgc.dialects import MonitorScanner
 from elench.engine.cgc.frames import add_frames
-from elench.engine.cgc.instructions import Flow, disassembled
+from elench.engine.cgc.inference import inferred_flows, inferred_gaps, successions
+from elench.engine.cgc.instructions import Flow
 from elench.engine.cgc.scanning import Scanner
+from elench.engine.cgc.sniffing import has_deltas
 from elench.engine.cgc.store import Columns
 from elench.engine.cgc.streams import Stream, place, quoted
+from elench.engine.cgc.touches import add_touches
 from elench.engine.cgc.trace import Facts, Trace
 from elench.engine.source import InputError
 
@@ -27,30 +34,52 @@ MOST_UNKNOWN = 1_000_000  # lines, if they outnumber the records
 LONGEST_LINE = 1 << 20
 SMALLEST_CACHED = 1 << 16  # bytes; a smaller file is indexed in less time than it takes to save the index
 _CHUNK = 1 << 19  # small enough for its columns to stay in the processor's cache
-_BATCH = 1 << 20
 
 
-def open_trace(path: str, entries: tuple[int, ...] = (), progress: Progress | None = None) -> Trace:
-    """A trace, indexed if need be, or with no path an empty one. `entries`, of listed functions, tell tail jumps."""
+def open_trace(
+    path: str, entries: tuple[int, ...] = (), progress: Progress | None = None, images: Sequence[Image] = ()
+) -> Trace:
+    """A trace, indexed if need be, or with no path an empty one.
+
+    `entries`, of listed functions, tell tail jumps. The `images` supply the code that an imported trace lacks.
+    """
     with suppress(OSError):  # a cache that cannot be written costs only time and memory
         if path and os.path.getsize(path) >= SMALLEST_CACHED:
-            folder = store.folder_for(path, entries)
+            folder = store.folder_for([path, *(each.path for each in images)], entries)
             if (saved := store.loaded(folder)) is None:
                 draft = store.draft()
                 try:
                     columns = Columns(draft)
-                    store.publish(columns, _indexed(path, entries, columns, progress)._asdict(), folder)
+                    store.publish(columns, _indexed(path, entries, images, columns, progress)._asdict(), folder)
                 finally:
                     shutil.rmtree(draft, ignore_errors=True)
             if saved := saved or store.loaded(folder, is_checked=True):
                 return Trace(path, saved[0], Facts(**saved[1]), folder)
     columns = Columns()
-    facts = _indexed(path, entries, columns, progress)
+    facts = _indexed(path, entries, images, columns, progress)
     return Trace(path, {name: columns[name] for name in store.TYPES}, facts)
 
 
-def _indexed(path: str, entries: tuple[int, ...], columns: Columns, progress: Progress | None) -> Facts:
-    scanner, stream = Scanner(), Stream(path)
+def _indexed(
+    path: str, entries: tuple[int, ...], images: Sequence[Image], columns: Columns, progress: Progress | None
+) -> Facts:
+    scanner = DeltaScanner() if path and has_deltas(path) else MonitorScanner()
+    facts = _scanned(path, scanner, columns, progress)
+    if isinstance(scanner, DeltaScanner):
+        ends, slides = _complete(scanner, images, columns)
+        facts = facts._replace(slides=slides)
+        placed = zip(images, slides, strict=False)
+        entries += tuple(start + slide for each, slide in placed if slide is not None for start in each.functions)
+    else:
+        ends, facts = _ends(scanner), _with_clock(facts, scanner, columns)
+    _add_tables(columns, scanner)
+    add_frames(columns, ends, entries)
+    add_touches(columns)
+    return facts
+
+
+def _scanned(path: str, scanner: Scanner, columns: Columns, progress: Progress | None) -> Facts:
+    stream = Stream(path)
     pending = b""
     for chunk in stream if path else ():
         pending += chunk
@@ -62,15 +91,16 @@ def _indexed(path: str, entries: tuple[int, ...], columns: Columns, progress: Pr
         _check_limits(path, scanner, len(pending) - _CHUNK)
     end, damage = pending.rfind(b"\n") + 1, stream.damage
     pending, last = pending[:end], pending[end:]
-    if last.strip() and not damage:
-        last, damage = _last_line(last)
-        pending += last + b"\n" * bool(last)
     if pending:
         columns.add(**scanner.scan(pending))
-    _add_tables(columns, scanner)
-    add_frames(columns, np.array([each.end for each in scanner.instructions], np.int64), entries)
-    _add_touches(columns)
-    return _facts(scanner, columns, damage)._replace(is_unterminated=bool(last.strip()))
+    if last.strip() and not damage:
+        if kept := scanner.trusted(last):
+            columns.add(**scanner.scan(kept + b"\n"))
+        else:
+            damage = f"the file ends inside the line {quoted(last.decode(errors='replace'))}"
+    columns.add(first=[scanner.accesses], writes=[scanner.writes])
+    counts = scanner.lines, scanner.skipped, scanner.unknown, *scanner.first_unknown
+    return Facts(scanner.dialect, scanner.bits or 32, *counts, damage, bool(last.strip()))
 
 
 def _check_limits(path: str, scanner: Scanner, excess: int) -> None:
@@ -84,62 +114,40 @@ def _check_limits(path: str, scanner: Scanner, excess: int) -> None:
             raise InputError(f"the trace is past the limit of {limit}", place(path, scanner.lines + 1))
 
 
-def _last_line(line: bytes) -> tuple[bytes, str]:
-    """What can be trusted of a line that has no end, and why it was dropped if nothing can."""
-    probe = Scanner()
-    columns = probe.scan(b"Initial cycle: 0\ninst: [0] <0x0> 90\n" + line + b"\n")
-    last = probe.instructions[columns["code"][-1]]
-    if probe.unknown or not disassembled(last.address, last.code):
-        return b"", f"the file ends inside the line {quoted(line.decode(errors='replace'))}"
-    layout = shapes.layout_of(line.translate(shapes.MASK))
-    if probe.accesses and layout.payload_end == len(line):
-        # A value with fewer digits than its size may have lost some.
-        digits = layout.payload_width - (10 + 2 * int(line.strip()[1:2], 16) if layout.kind == shapes.COMPACT else 0)
-        if 0 < digits < 2 * columns["size"][0]:
-            return line[:-digits].removesuffix(b"0x"), ""
-    return line, ""
+def _ends(scanner: Scanner) -> Array:
+    return np.array([each.end & (1 << 64) - 1 for each in scanner.instructions], np.uint64)
+
+
+def _complete(scanner: DeltaScanner, images: Sequence[Image], columns: Columns) -> tuple[Array, list[int | None]]:
+    """Add the gaps, and give an imported trace its code and flows. Returns each instruction's end, and the slides."""
+    ends, gaps, slides = _ends(scanner), scanner.gaps, list[int | None]()
+    if scanner.dialect != OWN and scanner.steps:
+        pairs = successions(columns)
+        scanner.instructions, slides = fitted(images, scanner.instructions, *pairs[:2])
+        scanner.flows, ends = inferred_flows(columns, scanner.instructions, pairs)
+        sites = np.array([each.address for each in scanner.instructions], np.uint64)
+        gaps += inferred_gaps(columns, sites, scanner.flows, ends, scanner.bits // 8)
+    columns.add(gaps=np.unique(np.concatenate(gaps)))
+    return ends, slides
 
 
 def _add_tables(columns: Columns, scanner: Scanner) -> None:
     spellings = [bytes([len(each.code)]) + each.code + each.written.encode() for each in scanner.instructions]
     columns.add(
-        first=[scanner.accesses],
-        writes=[scanner.writes],
         site=[each.address for each in scanner.instructions],
         flow=scanner.flows,
         spelling=np.frombuffer(b"".join(spellings), np.uint8),
         spelling_end=np.cumsum([0, *map(len, spellings)]),
-        traps=np.flatnonzero((scanner.flows == Flow.TRAP)[columns["code"]]),
     )
+    for start, end in batches(scanner.steps):
+        columns.add(traps=np.flatnonzero((scanner.flows == Flow.TRAP)[columns["code"][start:end]]) + start)
 
 
-def _add_touches(columns: Columns) -> None:
-    """Index each access under every aligned word that it touches, sorted by word and then by time."""
-    addresses, sizes = columns["address"], columns["size"]
-    pieces: list[Array] = [np.zeros(0, np.uint64)]
-    for start in range(0, len(addresses), _BATCH):
-        address = addresses[start : start + _BATCH].astype(np.uint64)
-        keys = address >> 2 << 32 | np.arange(start, start + len(address), dtype=np.uint64)
-        further = ((address & 3) + sizes[start : start + _BATCH] - 1) >> 2
-        while len(keys):
-            pieces.append(keys)
-            goes_on = np.flatnonzero(further)
-            keys, further = keys[goes_on] + (1 << 32), further[goes_on] - 1
-    touches = np.concatenate(pieces)
-    pieces.clear()
-    touches.sort()
-    pages = (touches >> 42).astype(np.uint32)
-    columns.add(touches=touches, pages=np.append(pages[:1], pages[1:][pages[1:] != pages[:-1]]))
-
-
-def _facts(scanner: Scanner, columns: Columns, damage: str) -> Facts:
-    cycles = columns["cycle"]
-    is_relative = scanner.dialect in (shapes.B, shapes.C)
-    if scanner.dialect == shapes.STOCK or (cycles[1:] < cycles[:-1]).any():
+def _with_clock(facts: Facts, scanner: MonitorScanner, columns: Columns) -> Facts:
+    is_relative = scanner.dialect in ("B", "C")
+    stretches = (columns["cycle"][start : end + 1] for start, end in batches(scanner.steps))
+    if scanner.dialect == "Simics" or any((each[1:] < each[:-1]).any() for each in stretches):
         clock = "none"
     else:
         clock = "relative" if is_relative and scanner.origin is None else "absolute"
-    dialect = "" if scanner.dialect is None else shapes.DIALECTS[scanner.dialect]
-    origin = (scanner.origin or 0) if is_relative else 0
-    counts = scanner.lines, scanner.skipped, scanner.unknown
-    return Facts(dialect, clock, origin, *counts, *scanner.first_unknown, damage)
+    return facts._replace(clock=clock, origin=(scanner.origin or 0) if is_relative else 0)

@@ -73,6 +73,11 @@ def number(text: str, base: int) -> int | None:
         return None
 
 
+def as_address(value: int) -> int:
+    """An address as the monitor prints it. One of 32 bits may be negative, or extended with its sign."""
+    return value if 0 <= value < 1 << 63 else value & 0xFFFFFFFF
+
+
 def unknown_elements(path: str, tags: list[str]) -> list[Notice]:
     names = ", ".join(f"<{tag[:40]}>" for tag in list(dict.fromkeys(tags))[:5])
     count = "1 element was" if len(tags) == 1 else f"{len(tags)} elements were"

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
-from elench.engine.cgc.arrays import Array, rows
+from elench.engine.cgc.arrays import Array, batches, rows
 from elench.engine.cgc.instructions import Flow
 from elench.engine.cgc.scanning import IS_WRITE
 from elench.engine.cgc.trace import Trace
@@ -30,17 +31,18 @@ class Move(NamedTuple):
                 yield low, low + self.size
 
 
-def store_numbers(trace: Trace) -> Array:
-    steps = np.flatnonzero((trace.flows == Flow.STORE)[trace.code] & (trace.first[:-1] < trace.first[1:]))
-    numbers = trace.first[steps]
-    stored: Array = numbers[trace.columns["flags"][numbers] & IS_WRITE != 0]
-    return stored
+def store_numbers(trace: Trace) -> Iterator[Array]:
+    """The first access of each store, a batch at a time."""
+    for start, end in batches(trace.steps):
+        first = trace.first[start : end + 1]
+        numbers = first[:-1][(trace.flows == Flow.STORE)[trace.code[start:end]] & (first[:-1] < first[1:])]
+        yield numbers[trace.columns["flags"][numbers] & IS_WRITE != 0]
 
 
 def stores(trace: Trace) -> Iterator[Move]:
-    numbers = store_numbers(trace)
-    columns = (trace.columns[name][numbers] for name in ("step", "address", "size"))
-    for number, step, address, size in rows(numbers, *columns):
+    wanted = [trace.columns[name] for name in ("step", "address", "size")]
+    found = (rows(numbers, *(each[numbers] for each in wanted)) for numbers in store_numbers(trace))
+    for number, step, address, size in chain.from_iterable(found):
         if trace.first.item(step + 1) > number + 1:  # a wide store may be traced in pieces
             size = sum(each.size for each in trace.accesses_of(step) if each.is_write)
         yield Move(number, step, None, address, size)
@@ -50,15 +52,27 @@ def string_moves(trace: Trace) -> Iterator[Move]:
     columns = trace.columns
     if not (trace.flows == Flow.COPY).any():
         return
-    flows = trace.flows[trace.code]
-    own = np.flatnonzero(flows != Flow.KERNEL)
-    codes, is_copy = trace.code[own], flows[own] == Flow.COPY
-    changes = codes[1:] != codes[:-1]
-    firsts, lasts = own[is_copy & np.append(True, changes)], own[is_copy & np.append(changes, True)]
-    for start, end in rows(trace.first[firsts], trace.first[lasts + 1]):
+    for start, end in _copying(trace):
         is_write = columns["flags"][start:end] & IS_WRITE != 0
         read, written = columns["address"][start:end][~is_write], columns["address"][start:end][is_write]
         if len(read) and len(written):
             sizes = columns["size"][start:end][is_write]
             stride = int(sizes[0]) * (-1 if written[-1] < written[0] else 1)
             yield Move(start, columns["step"].item(start), int(read[0]), int(written[0]), int(sizes.sum()), stride)
+
+
+def _copying(trace: Trace) -> Iterator[tuple[int, int]]:
+    """The accesses of each run of one `movs`, from the first to past the last."""
+    before, opened = -1, -1
+    for start, end in batches(trace.steps):
+        own = np.flatnonzero((trace.flows != Flow.KERNEL)[trace.code[start:end]]) + start
+        codes = np.append(before, trace.code[own])
+        is_copy = (trace.flows[codes] == Flow.COPY) & (codes >= 0)
+        at = np.flatnonzero((codes[1:] != codes[:-1]) & (is_copy[1:] | is_copy[:-1]))
+        for number, begins in rows(trace.first[own[at]], is_copy[1:][at]):
+            if opened >= 0:
+                yield opened, number
+            opened = number if begins else -1
+        before = codes[-1]
+    if opened >= 0:
+        yield opened, trace.accesses

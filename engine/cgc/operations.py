@@ -37,7 +37,7 @@ def operations(functions: Functions) -> Iterator[Operation]:
         return
     first = int(steps[0])
     yield Operation(first, "start", functions.owner_at(first), functions.block_at(first))
-    entries = np.array([each.entry for each in functions.all])
+    entries = np.array([each.entry for each in functions.all], np.uint64)
     starts = np.unique(trace.columns["start"])
     for start in range(0, len(steps) - 1, _BATCH):
         batch = steps[start : start + _BATCH + 1]

@@ -13,21 +13,36 @@ from typing import NamedTuple
 
 import numpy as np
 
-from elench.engine.cgc.arrays import nearest, rank
+from elench.engine.cgc.arrays import rank
 from elench.engine.cgc.calls import INPUTS
-from elench.engine.cgc.effects import CONSTANT, LOAD, REGISTERS, STORE, Cell, Effect, How, Rule, cells, effect_of
 from elench.engine.cgc.instructions import Flow
 from elench.engine.cgc.memory import Memory, Transfer
+from elench.engine.cgc.registers import Registers
 from elench.engine.cgc.trace import Access
+from elench.engine.cgc.x86.cells import (
+    CONSTANT,
+    EVERY_LOAD,
+    FLAGS,
+    GENERAL,
+    LOAD,
+    SIZES,
+    STORE,
+    Cell,
+    How,
+    Rule,
+    cells,
+    holds,
+    preserved,
+)
 
 MEMORY = "memory"
 MOST_LINKS = 60_000  # followed for one address
+BY_ORDER = "the calls could be matched to the trace only by their order"
 _APART = 1000  # links followed for each of its bytes alone
-_NEAR = 6  # steps in which a register is looked for without numpy, which is slow to start
 _NUMBER_TRAIL = 32
-_BITS = {name: 1 << at for at, name in enumerate(REGISTERS)}
-_UNDECODED = (1 << 32) - 1
-_BY_ORDER = "the calls could be matched to the trace only by their order"
+_PIECES = 128  # of the widest access
+_UNSEEN = "something that is in neither the trace nor the log changed it"
+_UNTRACED = "code that was not traced may have changed it"
 
 
 class Goal(NamedTuple):
@@ -46,9 +61,21 @@ class Hop(NamedTuple):
     address: int
 
 
+class Link(NamedTuple):
+    """A byte of memory that the access of this `number` read, at this step, and its last writer."""
+
+    address: int
+    step: int
+    number: int
+    writer: Access | Transfer | None
+
+
 @dataclass
 class Origin:
-    """Where a value came from. `inputs` are descriptors with offsets, and `doubts` say why they may be inexact."""
+    """Where a value came from. `inputs` are descriptors with offsets, and `doubts` say why they may be inexact.
+
+    The `chain` has the places that a byte was read from, the latest first, for as long as it had one source alone.
+    """
 
     inputs: set[tuple[int, int]] = field(default_factory=set)
     hops: list[Hop] = field(default_factory=list)  # the latest first
@@ -56,7 +83,11 @@ class Origin:
     is_copy: bool = True
     is_cut: bool = False
     doubts: set[str] = field(default_factory=set)
-    lookups: set[int] = field(default_factory=set)  # steps that loaded a part of it from memory
+    lookups: set[int] = field(default_factory=set)  # steps that loaded or stored a part of it
+    unwritten: set[int] = field(default_factory=set)  # addresses that it was read from, and that nothing wrote
+    chain: list[Link] = field(default_factory=list)
+    is_single: bool = True
+    deciders: list[Goal | None] = field(default_factory=list)  # what chose between two of its sources
 
     @property
     def is_received(self) -> bool:
@@ -68,25 +99,22 @@ def is_input(writer: Access | Transfer) -> bool:
 
 
 class Slicer:
-    """Follows data back through a trace. `blind` traps may have written anything. `guessed` is as in `Placed`."""
+    """Follows data back through a trace.
 
-    def __init__(self, memory: Memory, blind: Sequence[int] = (), guessed: bool = False) -> None:
-        self.memory, self.trace, self.guessed = memory, memory.trace, guessed
+    `blind` traps may have written anything. `opening` is the doubt, if any, about what memory held at the start.
+    """
+
+    def __init__(self, memory: Memory, blind: Sequence[int] = (), opening: str = "") -> None:
+        self.memory, self.trace, self._opening = memory, memory.trace, opening
+        self.registers = Registers(self.trace)
+        self.effect = self.registers.effect
         self._blind = np.array(blind, np.int64)
-        self._written = np.full(len(self.trace.sites), _UNDECODED, np.uint32)  # registers, by distinct instruction
-        self._effects: dict[int, Effect] = {}
-
-    def effect(self, step: int) -> Effect:
-        code = self.trace.code.item(step)
-        if code not in self._effects:
-            is_kernel = self.trace.flows[code] == Flow.KERNEL
-            effect = self._effects[code] = Effect({}) if is_kernel else effect_of(self.trace.distinct(code).code)
-            self._written[code] = sum({_BITS.get(each.name, 0) for each in effect.rules})
-        return self._effects[code]
+        self.links = 0  # followed so far
 
     def of_cells(self, sources: Iterable[Cell], step: int, most: int = MOST_LINKS) -> list[Origin]:
         """The origin of each byte that this step reads."""
-        goals = [self._goal(each, step) for each in sources]
+        goals = self._goals(sources, step)
+        goals = [each and each._replace(value=self._shown(each)) for each in goals]
         origins = [self.follow([goal], min(most, _APART)) for goal in goals]
         if most > _APART and any(each.is_cut for each in origins):
             # Long trails are of sums and hashes, whose bytes share them, so they are followed together.
@@ -94,138 +122,220 @@ class Slicer:
             return [replace(joint, value=each.value) if each.is_cut else each for each in origins]
         return origins
 
-    def of_pointers(self, names: Iterable[str], step: int, most: int = MOST_LINKS) -> Origin:
-        """The origin of these registers together."""
-        return self.follow([Goal(cell, step) for name in names for cell in cells(name)], most)
+    def of_all(self, sources: Iterable[Cell], step: int, most: int = MOST_LINKS) -> Origin:
+        """The origin of these bytes together."""
+        return self.follow(self._goals(sources, step), most)
 
-    def call_number(self, trap: int) -> int | None:
-        """The low byte of eax, where copies show it."""
-        return self.follow([Goal(Cell("eax", 0), trap)], _NUMBER_TRAIL).value
+    def of_pointers(self, names: Iterable[str], step: int, most: int = MOST_LINKS) -> Origin:
+        return self.of_all((cell for name in names for cell in cells(name, self.trace.word)), step, most)
 
     def of_memory(self, address: int, step: int, most: int = MOST_LINKS) -> Origin:
         """The origin of a byte, as it is after this step."""
         value = self.memory.byte(address, step)
         return self.follow([Goal(Cell(MEMORY, address), step + 1, self.trace.first.item(step + 1), value)], most)
 
+    def byte(self, cell: Cell, step: int) -> int | None:
+        """A byte of a register before this step, where the trace or a copy shows it."""
+        shown = self._shown(goal := Goal(cell, step))
+        return self.follow([goal], _NUMBER_TRAIL).value if shown is None else shown
+
+    def call_number(self, trap: int) -> int | None:
+        """The low byte of a system call's number."""
+        return self.byte(Cell("rax", 0), trap)
+
     def follow(self, firsts: Sequence[Goal | None], most: int) -> Origin:
-        origin = Origin()
-        waiting, seen = deque(firsts), set(firsts)
+        origin = self._followed(firsts, most, Origin())
+        if origin.deciders:
+            # A choice is no part of the trail, but input that sways it changes the value.
+            choices = self._followed(origin.deciders, most, Origin(is_copy=False, is_single=False), with_deciders=True)
+            origin.is_copy &= not choices.inputs
+            origin.is_cut |= choices.is_cut
+            origin.inputs |= choices.inputs
+            origin.doubts |= choices.doubts
+            origin.lookups |= choices.lookups
+        origin.hops.sort(key=lambda each: -each.writer.step)
+        return origin
+
+    def _followed(
+        self, firsts: Sequence[Goal | None], most: int, origin: Origin, with_deciders: bool = False
+    ) -> Origin:
+        waiting, seen, given = deque(firsts), set(firsts), set(firsts)
+        origin.is_single &= len(firsts) == 1
         while waiting:
             if (goal := waiting.popleft()) is None:
                 origin.doubts.add("the trace does not record a load on the way")
                 continue
             if origin.is_copy and origin.value is None:
                 origin.value = goal.value
-            # Where the stack pointer came from is the whole history of calls, and says nothing about the input.
-            if goal.cell.name == CONSTANT or (goal.cell.name == "esp" and goal not in firsts):
+            if (name := goal.cell.name) == CONSTANT:
                 continue
             if len(seen) > most:
                 origin.doubts.add(f"the trail is longer than the limit of {most:,} links")
                 origin.is_cut = True
                 break
-            for source in self._memory(goal, origin) if goal.cell.name == MEMORY else self._register(goal, origin):
+            if name == MEMORY:
+                sources = self._memory(goal, origin)
+            else:
+                sources = (
+                    self._stack(goal, origin) if name == "rsp" and goal not in given else self._register(goal, origin)
+                )
+            origin.is_single &= len(sources) <= 1
+            if with_deciders:
+                sources, origin.deciders = sources + origin.deciders, []
+            for source in sources:
                 if source not in seen:
                     seen.add(source)
                     waiting.append(source)
-        origin.hops.sort(key=lambda each: -each.writer.step)
+        self.links += len(seen)
         return origin
+
+    def _goals(self, sources: Iterable[Cell], step: int) -> list[Goal | None]:
+        goals: list[Goal | None] = []
+        for cell in sources:
+            goals += self._loaded(step) if cell == EVERY_LOAD else [self._goal(cell, step)]
+        return goals
+
+    def _loaded(self, step: int) -> list[Goal | None]:
+        """Every byte that a step loads. A repeated instruction may have no round, and so load nothing."""
+        loads = (each for each in map(self.trace.access, self.trace.numbers(step)[:MOST_LINKS]) if not each.is_write)
+        places = ((each, each.address + at) for each in loads for at in range(each.size))
+        found: list[Goal | None] = [Goal(Cell(MEMORY, at), step, each.number, each.byte(at)) for each, at in places]
+        return found or [None] * (
+            not (self.effect(step).deciders and self.effect(step).is_string and self.trace.accesses)
+        )
 
     def _goal(self, cell: Cell, step: int, value: int | None = None, store: Access | None = None) -> Goal | None:
         if cell.name != LOAD:
             return Goal(cell, step, 0, cell.at if cell.name == CONSTANT else value)
-        is_paired = store is not None and self.trace.flow(step) == Flow.COPY
-        numbers = self.trace.numbers(step)
-        at = cell.at
-        for number in range(max(0, store.number - 1), store.number) if store and is_paired else numbers[-16:]:
+        numbers, at = self.trace.numbers(step), cell.at
+        if store and self.trace.flow(step) == Flow.COPY:
+            # The monitor lists a step's rounds in turn. Other traces have one round to a step.
+            is_paired = len(numbers) <= 2 or not self.trace.has_registers
+            numbers = range(max(numbers.start, store.number - 1), store.number * is_paired)
+        for number in numbers[:_PIECES]:
             if not (load := self.trace.access(number)).is_write:
                 if at < load.size:
-                    address = load.address + at & 0xFFFFFFFF
                     known = load.byte(load.address + at)
+                    address = load.address + at & self.trace.top
                     return Goal(Cell(MEMORY, address), step, number, value if known is None else known)
                 at -= load.size
         return None
 
     def _memory(self, goal: Goal, origin: Origin) -> list[Goal | None]:
-        address = goal.cell.at
+        address, trace = goal.cell.at, self.trace
         writer = self.memory.before(address, goal.step, goal.number, only_writes=True)
-        written = writer.byte(address) if writer else None
-        is_checked = None not in (written, goal.value)
-        is_blind = rank(self._blind, goal.step) > rank(self._blind, writer.step if writer else -1)
-        if is_blind and not (is_checked and written == goal.value):
-            origin.doubts.add("a system call that the log lacks may have written it")
+        written, since = (writer.byte(address), writer.step) if writer else (None, -1)
+        is_checked = written is not None and goal.value is not None
+        is_changed = is_checked and written != goal.value
+        if origin.is_single:
+            origin.chain.append(Link(address, goal.step, goal.number, None if is_changed else writer))
+        if doubt := self._blindness(since, goal.step) if is_changed or not is_checked else "":
+            origin.doubts.add(doubt)
             if is_checked or not writer:
+                origin.unwritten |= set() if writer else {address}
                 return []
-        if goal.number < self.trace.accesses and self.trace.columns["step"][goal.number] == goal.step:
+        if goal.number < trace.accesses and trace.columns["step"].item(goal.number) == goal.step:
             origin.lookups.add(goal.step)
         if writer is None:
-            if self.guessed:
-                origin.doubts.add(_BY_ORDER)
+            origin.unwritten.add(address)
+            origin.doubts |= {self._opening} - {""}
             return []
-        if is_checked and written != goal.value:
-            origin.doubts.add("something that is in neither the trace nor the log changed it")
+        if is_changed:
+            origin.doubts.add(_UNSEEN)
             return []
         if origin.is_copy and origin.value is None:
             origin.value = written
         origin.hops.append(Hop(writer, address))
+        value = goal.value if written is None else written
         if isinstance(writer, Transfer):
-            self._arrive(writer, address, origin)
-            return []
-        effect, at = self.effect(writer.step), address - writer.address
-        if len(numbers := self.trace.numbers(writer.step)) > 1 and Cell(STORE, writer.size) in effect.rules:
-            # One wide store, traced in pieces.
-            at = address - min(each.address for each in map(self.trace.access, numbers[:16]) if each.is_write)
-        rule = effect.rules.get(Cell(STORE, at), effect.other_stores)
-        return self._sources(rule, writer.step, goal.value if written is None else written, origin, writer)
+            return self._arrive(writer, address, value, origin)
+        origin.lookups.add(since)
+        if trace.has_gap(since, since + 1) and trace.flow(since) < Flow.CALL:
+            origin.doubts.add(_UNTRACED)
+        effect, at = self.effect(since), address - writer.address
+        if len(numbers := trace.numbers(since)) > 1 and not effect.is_string:  # one wide store, traced in pieces
+            at = address - next(each.address for each in map(trace.access, numbers) if each.is_write)
+        return self._sources(effect.rules.get(Cell(STORE, at), effect.other_stores), since, value, origin, writer)
 
-    def _arrive(self, writer: Transfer, address: int, origin: Origin) -> None:
-        call = writer.call
+    def _blindness(self, since: int, step: int) -> str:
+        """Why memory may have changed unseen between these steps, if it may."""
+        if len(self._blind) and rank(self._blind, step) > rank(self._blind, since):
+            return "a system call that the log lacks may have written it"
+        return _UNTRACED if self.trace.has_gap(since, step) else ""
+
+    def _arrive(self, writer: Transfer, address: int, value: int | None, origin: Origin) -> list[Goal | None]:
+        call, at = writer.call, address - writer.address
+        if call.moved_from and writer.is_buffer:
+            step = max(0, writer.step)
+            return [Goal(Cell(MEMORY, call.moved_from + at), step, self.trace.first.item(step), value)]
         if is_input(writer):
             if call.offset is None:
                 origin.doubts.add("it was received after a gap in the log, so its offset is unknown")
             else:
-                origin.inputs.add((call.channel or 0, call.offset + address - writer.address))
-            if self.guessed:
-                origin.doubts.add(_BY_ORDER)
+                origin.inputs.add((call.channel or 0, call.offset + at))
+            origin.doubts |= {self._opening} & {BY_ORDER}
+        return []
+
+    def _stack(self, goal: Goal, origin: Origin) -> list[Goal | None]:
+        """The stack pointer's past is the whole history of calls. Only `alloca` and its like bring input into it."""
+        step = self.registers.last_allocation(goal.step)
+        rule = None if step is None else self.effect(step).rules.get(goal.cell)
+        origin.is_copy &= rule is None
+        return self._sources(rule, step or 0, None, origin) if rule else []
 
     def _register(self, goal: Goal, origin: Origin) -> list[Goal | None]:
-        found = self._last_write(goal)
-        return self._sources(found[1], found[0], goal.value, origin) if found else []
+        found = self.registers.last_write(goal.cell, goal.step)
+        since = found[0] if found else -1
+        if self.trace.has_registers:
+            is_changed = self._shown(Goal(goal.cell, since + 1)) != self._shown(goal._replace(value=None))
+            is_exposed = goal.cell.name not in preserved(self.trace.bits) and self.trace.has_gap(since, goal.step)
+            if is_exposed or (is_changed and goal.cell.name != "rsp"):
+                origin.doubts.add(_UNTRACED)
+                return []
+            if not found:
+                origin.doubts |= {self._opening} - {""}
+        return self._sources(found[1], since, goal.value, origin) if found else []
 
-    def _last_write(self, goal: Goal) -> tuple[int, Rule] | None:
-        trace, bit = self.trace, _BITS[goal.cell.name]
-        step: int | None = goal.step
-        while step:
-            if goal.step - step < _NEAR:
-                step -= 1
-            else:
-                step = nearest(lambda window: self._written[trace.code[window]] & bit, step, -1, trace.steps)
-            if step is not None and (rule := self.effect(step).rules.get(goal.cell)) and not self._is_retried(step):
-                return step, rule
-        return None
-
-    def _is_retried(self, step: int) -> bool:
-        """An instruction that page-faults is traced again, and has its effect only then."""
-        following = self.trace.own_step(step, 1) if step + 1 < self.trace.steps else None
-        return following is not None and self.trace.code[following] == self.trace.code[step]
+    def _shown(self, goal: Goal) -> int | None:
+        """A byte's value, if it is known or among the trace's registers."""
+        if goal.value is not None or goal.cell.name not in GENERAL or not self.trace.has_registers:
+            return goal.value
+        whole = self.trace.register(goal.cell.name, goal.step)
+        return None if whole is None else whole >> 8 * goal.cell.at & 0xFF
 
     def _sources(
         self, rule: Rule, step: int, value: int | None, origin: Origin, store: Access | None = None
     ) -> list[Goal | None]:
+        if rule.how == How.COPY:
+            return [self._goal(rule.sources[0], step, value, store)]
+        if rule.how == How.EITHER:
+            return self._either(rule, step, value, origin)
+        goals = self._goals(rule.sources, step)
+        if rule.how == How.PICKED and (pick := self._value(goals[0])) is not None:
+            origin.deciders.append(goals[0])
+            return [] if pick & 0x80 else [self._goal(rule.sources[1 + pick % (len(goals) - 1)], step, value)]
         if rule.how == How.OPAQUE:
-            origin.doubts.add(f"`{self.trace.instruction(step).text}` is not followed")
-        if rule.how != How.EITHER:
-            origin.is_copy &= rule.how == How.COPY
-            return [self._goal(each, step, value if rule.how == How.COPY else None, store) for each in rule.sources]
-        goals = [self._goal(each, step) for each in rule.sources]
-        fitting = [each for each in goals if value is None or self._value(each) in (None, value)]
+            instruction = self.trace.instruction(step)
+            lack = "the trace has no code for an instruction on the way"
+            origin.doubts.add(f"`{instruction.text}` is not followed" if instruction.code else lack)
+        origin.is_copy = False
+        return goals
+
+    def _either(self, rule: Rule, step: int, value: int | None, origin: Origin) -> list[Goal | None]:
+        effect, goals = self.effect(step), self._goals(rule.sources, step)
+        origin.deciders += self._goals(effect.deciders, step)
+        if effect.condition and (flags := self.trace.register(FLAGS, step + 1)) is not None:
+            fitting = [goals[holds(effect.condition, flags)]]
+        else:
+            fitting = [each for each in dict.fromkeys(goals) if value is None or self._value(each) in (None, value)]
         if len(fitting) != 1:
             origin.is_copy = False
             origin.doubts.add("a conditional move may have taken either of two values")
-        return [each and each._replace(value=value) for each in fitting]
+        return [each and each._replace(value=each.value if value is None else value) for each in fitting]
 
     def _value(self, goal: Goal | None) -> int | None:
-        """A register's value, as far as copies between registers show it."""
-        while goal and goal.value is None and goal.cell.name in _BITS:
-            found = self._last_write(goal)
+        """A byte's value, as far as the trace and copies between registers show it."""
+        while goal and self._shown(goal) is None and goal.cell.name in SIZES:
+            found = self.registers.last_write(goal.cell, goal.step)
             goal = self._goal(found[1].sources[0], found[0]) if found and found[1].how == How.COPY else None
-        return goal.value if goal else None
+        return self._shown(goal) if goal else None

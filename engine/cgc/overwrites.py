@@ -6,14 +6,16 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from elench.engine.cgc.calls import Call
-from elench.engine.cgc.effects import effect_of
 from elench.engine.cgc.functions import Functions
 from elench.engine.cgc.instructions import Flow
 from elench.engine.cgc.memory import Transfer
 from elench.engine.cgc.origins import MOST_LINKS, Hop, Origin, Slicer, is_input
 from elench.engine.cgc.trace import Access
+from elench.engine.cgc.x86.cells import Cell
+from elench.engine.cgc.x86.effects import effect_of
 
 RETURN_ADDRESS, FUNCTION_POINTER, DATA_POINTER = "return address", "function pointer", "data pointer"
+DIVISOR, CANARY = "divisor", "stack canary"
 COMPUTED = Flow.RETURN, Flow.COMPUTED_CALL, Flow.COMPUTED_JUMP
 MOST_EXAMINED = 200  # stray returns, and computed calls and jumps
 _SHORT_TRAIL = 300  # links, for each of those
@@ -32,7 +34,8 @@ class Copy(NamedTuple):
 
 class Cause(NamedTuple):
     """The address that `step` used. `inputs` are descriptors with offsets; `selectors` are the inputs that only
-    chose where it was loaded from. `overwrite` is the one of the `trail`, latest first, that did the damage."""
+    chose where it was loaded or stored. `overwrite` is the one of the `trail`, latest first, that did the damage.
+    `unwritten` are the addresses that it came from and that nothing in the trace wrote."""
 
     kind: str
     step: int
@@ -43,6 +46,7 @@ class Cause(NamedTuple):
     trail: tuple[Copy, ...]
     overwrite: Copy | None
     doubts: tuple[str, ...]
+    unwritten: tuple[int, ...]
 
     @property
     def offsets(self) -> list[int]:
@@ -60,10 +64,20 @@ def transfer_cause(slicer: Slicer, functions: Functions, step: int, most: int = 
     """The cause of the address to which a return, or a computed call or jump, goes."""
     trace = slicer.trace
     origins = _untraced_return(slicer, step, most) or slicer.of_cells(slicer.effect(step).target, step, most)
-    following, known = trace.own_step(step, 1), [each.value for each in origins]
-    value = None if None in known or not known else int.from_bytes(bytes(each or 0 for each in known), "little")
+    following = None if trace.has_gap(step, step + 1) else trace.own_step(step, 1)
     kind = RETURN_ADDRESS if trace.flow(step) == Flow.RETURN else FUNCTION_POINTER
-    return _cause(slicer, functions, kind, step, value if following is None else trace.address(following), origins)
+    value = _value_of(origins) if following is None else trace.address(following)
+    return _cause(slicer, functions, kind, step, value, origins)
+
+
+def operand_cause(slicer: Slicer, functions: Functions, kind: str, step: int, operand: Sequence[Cell]) -> Cause:
+    origins = slicer.of_cells(operand, step)
+    return _cause(slicer, functions, kind, step, _value_of(origins), origins)
+
+
+def _value_of(origins: Sequence[Origin]) -> int | None:
+    known = [each.value for each in origins]
+    return None if None in known or not known else int.from_bytes(bytes(each or 0 for each in known), "little")
 
 
 def _untraced_return(slicer: Slicer, step: int, most: int) -> list[Origin]:
@@ -73,20 +87,23 @@ def _untraced_return(slicer: Slicer, step: int, most: int) -> list[Origin]:
         return []
     frame = trace.frame_at(step, trace.depth(step))
     slots = [each.address for each in trace.accesses_of(frame.caller) if each.is_write] if frame and frame.depth else []
-    origins = [slicer.of_memory(slot + at & 0xFFFFFFFF, step, most) for slot in slots[:1] for at in range(4)]
+    origins = [slicer.of_memory(slot + at & trace.top, step, most) for slot in slots[:1] for at in range(trace.word)]
     return origins if all(each.value is not None for each in origins) else []
 
 
 def pointer_cause(slicer: Slicer, functions: Functions, step: int, code: bytes) -> Cause | None:
     """The cause of the address that this instruction could not reach. `step` may be one past the trace's last."""
-    pointers = effect_of(code).pointers
-    if len(pointers) == 2 and step < slicer.trace.steps and slicer.trace.flow(step) == Flow.COPY:
-        accesses = slicer.trace.numbers(step)
-        if accesses and not slicer.trace.access(accesses[-1]).is_write:
-            pointers = ("edi",)  # its load went well
+    trace, pointers = slicer.trace, effect_of(code, slicer.trace.bits).pointers
+    if len(pointers) == 2 and step < trace.steps and trace.flow(step) == Flow.COPY:
+        accesses = trace.numbers(step)
+        if accesses and not trace.access(accesses[-1]).is_write:
+            pointers = ("rdi",)  # its load went well
+        elif trace.has_registers and not accesses:
+            pointers = ("rsi",)
     if not pointers:
         return None
-    return _cause(slicer, functions, DATA_POINTER, step, None, [slicer.of_pointers(pointers, step)])
+    value = trace.register(pointers[0], step) if len(pointers) == 1 else None
+    return _cause(slicer, functions, DATA_POINTER, step, value, [slicer.of_pointers(pointers, step)])
 
 
 def hijacks(slicer: Slicer, functions: Functions) -> tuple[list[Cause], int]:
@@ -110,14 +127,17 @@ def _cause(
     trail = copies(slicer, (hop for each in origins for hop in each.hops))
     inputs = sorted({each for origin in origins for each in origin.inputs})
     selectors: set[tuple[int, int]] = set()
-    if not inputs:
-        for lookup in sorted({each for origin in origins for each in origin.lookups})[-_MOST_LOOKUPS:]:
-            pointers = [each for each in slicer.effect(lookup).pointers if each not in ("esp", "ebp")]
-            selectors |= slicer.of_pointers(pointers, lookup, _SHORT_TRAIL).inputs
+    for lookup in sorted({each for origin in origins for each in origin.lookups})[-_MOST_LOOKUPS:]:
+        is_frame = "rsp", *["rbp"] * (not slicer.trace.has_registers)
+        pointers = [each for each in slicer.effect(lookup).pointers if each not in is_frame]
+        selectors |= slicer.of_pointers(pointers, lookup, _SHORT_TRAIL).inputs.difference(inputs)
+    unwritten = tuple(sorted({each for origin in origins for each in origin.unwritten}))
     doubts = tuple(sorted({each for origin in origins for each in origin.doubts}))
     is_copy = all(each.is_copy for each in origins)
     overwrite = _overwrite(slicer, functions, kind, origins, trail)
-    return Cause(kind, step, value, tuple(inputs), tuple(sorted(selectors)), is_copy, trail, overwrite, doubts)
+    return Cause(
+        kind, step, value, tuple(inputs), tuple(sorted(selectors)), is_copy, trail, overwrite, doubts, unwritten
+    )
 
 
 def copies(slicer: Slicer, hops: Iterable[Hop]) -> tuple[Copy, ...]:
@@ -149,7 +169,7 @@ def _overwrite(
         replacing = (hop for each in steered for hop in each.hops[:32] if _replaces_entry(slicer, functions, hop))
         hops = list(replacing) or hops
     hops = [hop for hop in hops if isinstance(hop.writer, Transfer) or not _is_call(slicer, hop.writer)]
-    if not hops or kind == DATA_POINTER:
+    if not hops or kind in (DATA_POINTER, DIVISOR):
         return None
     hop = max(hops, key=lambda each: each.writer.step)
     covering = (each for each in trail if hop.address in each.addresses)
@@ -166,7 +186,11 @@ def _replaces_entry(slicer: Slicer, functions: Functions, hop: Hop) -> bool:
         return False
     number = writer.number if isinstance(writer, Access) else trace.first.item(writer.step)
     earlier = slicer.memory.before(hop.address, writer.step, number, only_writes=True)
-    if not isinstance(earlier, Access) or earlier.size != 4 or trace.code[earlier.step] == trace.code[writer.step]:
+    if (
+        not isinstance(earlier, Access)
+        or earlier.size != trace.word
+        or trace.code[earlier.step] == trace.code[writer.step]
+    ):
         return False
     is_argument = isinstance(writer, Access) and trace.instruction(writer.step).text.startswith("push")
     return not is_argument and earlier.value is not None and functions.is_entry(earlier.value)

@@ -19,6 +19,7 @@ from elench.engine.cgc.trace import Trace
 _SHIFTS_TRIED = 64
 _NUMBERS = {"transmit": [2], "receive": [3], "fdwait": [4], "allocate": [5], "deallocate": [6], "random": [7]}
 _NUMBERS |= {"read": [3, 102], "write": [4, 102], "mmap": [90, 192], "munmap": [91], "bkr": [45], "accept": [102]}
+_WIDE_NUMBERS = {"read": [0, 45], "write": [1, 44], "mmap": [9], "munmap": [11], "bkr": [12], "accept": [43, 32]}
 
 
 class Placed(NamedTuple):
@@ -92,8 +93,9 @@ def _by_shift(log: Log, trace: Trace) -> Placed | None:
 def _by_order(log: Log, trace: Trace) -> Placed:
     traps: list[tuple[int, int, int | None]] = [(trap, eip, None) for trap, eip in _returning(trace)]
     real = [each for each in log.calls if each.name != "exec_return"]
+    numbers = _NUMBERS | _WIDE_NUMBERS if trace.bits == 64 else _NUMBERS
     if real and len(real) != len(traps):  # some failed or are never logged, and their numbers may tell which
-        slicer, logged = Slicer(Memory(trace, ())), {None, *(n for each in real for n in _NUMBERS[each.name])}
+        slicer, logged = Slicer(Memory(trace, ())), {None, *(n for each in real for n in numbers[each.name])}
         traps = [(trap, eip, number) for trap, eip, _ in traps if (number := slicer.call_number(trap)) in logged]
     waiting = iter(traps)
 
@@ -101,7 +103,7 @@ def _by_order(log: Log, trace: Trace) -> Placed:
         if call.name == "exec_return":
             return -1
         resuming = ((trap, number) for trap, eip, number in waiting if call.eip in (eip, 0))
-        return next((trap for trap, number in resuming if number in (None, *_NUMBERS[call.name])), None)
+        return next((trap for trap, number in resuming if number in (None, *numbers[call.name])), None)
 
     steps = [step_of(each) for each in log.calls]
     return _with(log, steps, None in steps or len(real) != len(traps))

@@ -9,14 +9,18 @@ from functools import cached_property
 from typing import Any
 
 from elench.engine.cgc import crashes
+from elench.engine.cgc.binaries.reading import read_image
 from elench.engine.cgc.blocks import Listing, read_blocks
 from elench.engine.cgc.calls import Call, Log, read_log
 from elench.engine.cgc.crashes import Crash
 from elench.engine.cgc.functions import Functions
+from elench.engine.cgc.imports import imported_listing, imported_log
 from elench.engine.cgc.indexing import Progress, open_trace
 from elench.engine.cgc.instructions import Flow
+from elench.engine.cgc.manifests import Ending, Manifest, read_manifest
 from elench.engine.cgc.memory import Memory
-from elench.engine.cgc.origins import Slicer
+from elench.engine.cgc.origins import BY_ORDER, Slicer
+from elench.engine.cgc.outputs import Sent, examined
 from elench.engine.cgc.overwrites import Cause, hijacks
 from elench.engine.cgc.placing import Placed, placed
 from elench.engine.cgc.replays import Replay
@@ -24,7 +28,8 @@ from elench.engine.cgc.summaries import Entry, Event
 from elench.engine.cgc.trace import Trace
 from elench.engine.source import InputError, Notice
 
-_EXITS = 1, 252  # terminate or exit, and exit_group
+_EXITS = {32: (1, 252), 64: (60, 231)}  # terminate or exit, and exit_group
+_MOST_CALLERS = 16  # searched for a source line
 _COMMAND = 15  # characters that the kernel keeps of a program's name
 
 
@@ -41,6 +46,7 @@ class Recording:
     crash: Crash | None = None
     events: list[Event] = field(default_factory=list)
     overwrites: list[Cause] = field(default_factory=list)
+    recorded: Ending | None = None  # how `record` saw it end
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "slicer"}
@@ -48,6 +54,10 @@ class Recording:
     @property
     def calls(self) -> tuple[Call, ...]:
         return self.placing.calls
+
+    @property
+    def has_log(self) -> bool:
+        return bool(self.replay.logs or self.calls)
 
     @cached_property
     def functions(self) -> Functions:
@@ -63,14 +73,30 @@ class Recording:
         logged = {each.step for each in self.calls}
         is_whole = self.log.is_whole and (self.placing.on_trace or not self.calls)
         blind = [] if is_whole else [each for each in self.trace.columns["traps"].tolist() if each not in logged]
-        return Slicer(self.memory, blind, self.placing.guessed)
+        return Slicer(self.memory, blind, BY_ORDER if self.placing.guessed else self.log.opening)
+
+    @cached_property
+    def sent(self) -> Sent:
+        return examined(self.slicer)
+
+    def line(self, step: int) -> str:
+        """The source line of a step, or else that of the innermost call that has one. Empty if there is none."""
+        trace, lines = self.trace, self.listing.lines or {}
+        if not lines or (own := lines.get(trace.address(step), "")):
+            return own if lines else ""
+        depth = trace.depth(step)
+        frames = (trace.frame_at(step, each) for each in range(depth, max(0, depth - _MOST_CALLERS), -1))
+        callers = (lines.get(trace.address(each.caller)) for each in frames if each and each.caller >= 0)
+        return next((f"called at {each}" for each in callers if each), "")
 
     @property
     def ending(self) -> str:
         """How it ended: `crash`, `exit` if the trace ends in a system call that does not return, or else `unknown`."""
+        if self.recorded:
+            return "crash" if self.crash else "exit" if self.recorded.kind == "exit" else "unknown"
         last = crashes.last_step(self.trace)
         is_exit = last is not None and self.trace.flow(last) == Flow.TRAP and not self.trace.facts.damage
-        is_exit = is_exit and self.slicer.call_number(last or 0) in (None, *_EXITS)
+        is_exit = is_exit and self.slicer.call_number(last or 0) in (None, *_EXITS[self.trace.bits])
         goes_on = self.placing.on_trace and self.calls[-1].step is None
         is_killed = any(each.is_binary and each.meaning in ("SIGALRM", "SIGKILL") for each in self.events)
         return "crash" if self.crash else "exit" if is_exit and not goes_on and not is_killed else "unknown"
@@ -78,7 +104,7 @@ class Recording:
 
 def open_run(replay: Replay, progress: Progress | None = None) -> Recording:
     notices: list[Notice] = []
-    listing, trace, logs = Listing(), None, []
+    listing, trace, manifest, logs = Listing(), None, None, []
 
     @contextmanager
     def reading() -> Iterator[None]:
@@ -90,22 +116,45 @@ def open_run(replay: Replay, progress: Progress | None = None) -> Recording:
     if replay.blocks:
         with reading():
             listing = read_blocks(replay.blocks)
+    if replay.manifest:
+        with reading():
+            manifest = read_manifest(replay.manifest)
+            listing = manifest.listing
+    images = [read_image(each) for each in replay.images]
     if replay.trace:
         with reading():
-            trace = open_trace(replay.trace, tuple(each.entry for each in listing.functions), progress)
+            trace = open_trace(replay.trace, tuple(each.entry for each in listing.functions), progress, images)
     trace = trace or open_trace("")
+    if manifest:
+        with reading():
+            return _recorded(replay, trace, manifest)
+        listing = Listing()
+    if images and trace.steps:
+        listing = imported_listing(trace, images, notices)
     for parts in replay.logs:
         with reading():
             logs.append(read_log(parts))
     # A replay that was run several times has a log for each, and the trace is of one.
     fits = [(placed(log, trace), log) for log in logs or [Log()]]
     placing, log = max(fits, key=lambda fit: (trace.steps and _is_on_time(fit[0], trace), fit[0].on_trace))
+    if trace.has_registers and not logs:
+        log = imported_log(trace, images)
+        placing = Placed(log.calls)
     entries = _entries_for(replay, log)
     notices += [*listing.notices, *trace.notices(), *log.notices]
     notices += dict.fromkeys(notice for entry in entries for notice in entry.notices)
     run = Recording(replay, trace, listing, log, placing, notices)
     notices += _remarks(run, len(logs))
     _conclude(run, entries)
+    return run
+
+
+def _recorded(replay: Replay, trace: Trace, manifest: Manifest) -> Recording:
+    log, ending = manifest.log_for(trace, replay.manifest), manifest.ending
+    notices = trace.notices() + [Notice("stopped", f"{replay.name}: {ending.text}")] * (ending.kind == "stopped")
+    run = Recording(replay, trace, manifest.listing, log, Placed(log.calls), notices, recorded=ending)
+    events = [Event(None, ending.text, "kernel", signal=ending.signal, eip=ending.eip)] * (ending.kind == "signal")
+    _conclude(run, [Entry(replay.manifest, events=events)])
     return run
 
 

@@ -26,6 +26,8 @@ class Replay(NamedTuple):
     owner: str = ""  # `author`, or a competitor's team
     instance: str = ""
     binary: str = ""
+    manifest: str = ""  # of a recording
+    images: tuple[str, ...] = ()  # the binaries that the user gave, for an imported trace
 
     @property
     def is_patched(self) -> bool:
@@ -48,7 +50,8 @@ class Replay(NamedTuple):
     @property
     def files(self) -> list[str]:
         parts = (part for run in self.logs for part in run)
-        return list(dict.fromkeys(filter(None, (self.trace, *parts, self.blocks, *(e.path for e in self.entries)))))
+        summaries = (each.path for each in self.entries)
+        return list(dict.fromkeys(filter(None, (self.trace, *parts, self.blocks, *summaries, self.manifest))))
 
 
 def situated(replay: Replay) -> Replay:

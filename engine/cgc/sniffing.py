@@ -10,9 +10,12 @@ from elench.engine.cgc.calls import FIELDS
 from elench.engine.cgc.streams import Stream
 from elench.engine.source import InputError, NotText, require_text
 
-TRACE, LOG, SUMMARY, BLOCKS = "trace", "call log", "event summary", "blocks"
+TRACE, LOG, SUMMARY, BLOCKS, MANIFEST = "trace", "call log", "event summary", "blocks", "manifest"
 _OPENING = 1 << 14
 _TRACE = re.compile(r"^[ \t]*(?:(?:inst|data|exce):[ \t]*\[|(?:Initial|start) cycle\b)", re.MULTILINE)
+_FIELD = r"[ \t]*\w+=[0-9a-fx:]++[ \t]*"
+_DELTAS = re.compile(rf"^(?:{_FIELD},)*?[ \t]*[er]ip=[0-9a-fx]++[ \t]*(?:,{_FIELD})*+,?\r?$", re.MULTILINE | re.I)
+_MANIFEST = re.compile(r'\s*\{\s*"recording"\s*:\s*\d')
 _CALL = re.compile(rf"<call_log[\s>/]|<(?:{'|'.join(FIELDS)})>\s*<(?:cycle|eip)>")
 _RESIM = re.compile(r'\s*\{\s*"\d+"\s*:\s*\{\s*"(?:name|blocks|start|end)"')
 _OTHERS = ".pv", ".pvl", ".pi", ".py", ".c", ".md", ".png"  # which may quote an artifact
@@ -23,21 +26,33 @@ def kind_of(path: str) -> str:
     """Empty for what is not an artifact. Raises `InputError` for one that cannot be read."""
     if path.endswith(_OTHERS):
         return ""
-    opening = b""
-    for chunk in Stream(path):
-        if len(opening := opening + chunk) >= _OPENING:
-            break
-    text = opening[:_OPENING].decode(errors="replace")
+    text = _opening(path)
     # The binaries in a tree are passed over, but an artifact that was saved as UTF-16 must not be.
     if kind := _kind_of_text(text.replace("\0", "").lstrip("\ufffd") if "\0" in text[:4] else text):
         require_text(path, text[:4])
     return kind
 
 
+def has_deltas(trace: str) -> bool:
+    """Whether a trace is in Tenet's format, and not the monitor's."""
+    text = _opening(trace)
+    return not _TRACE.search(text) and bool(_DELTAS.search(text))
+
+
+def _opening(path: str) -> str:
+    opening = b""
+    for chunk in Stream(path):
+        if len(opening := opening + chunk) >= _OPENING:
+            break
+    return opening[:_OPENING].decode(errors="replace")
+
+
 def _kind_of_text(text: str) -> str:
     if text.lstrip().startswith("<"):
         return SUMMARY if re.search(r"<replay_(?:log|entry)[\s>/]", text) else LOG if _CALL.search(text) else ""
-    if _TRACE.search(text):
+    if _MANIFEST.match(text):
+        return MANIFEST
+    if _TRACE.search(text) or _DELTAS.search(text):
         return TRACE
     lines = [each for each in text.split("\n", 20)[:20] if each.strip()]
     return BLOCKS if _RESIM.match(text) or 2 * sum(map(is_listing, lines)) >= max(1, len(lines)) else ""

@@ -26,7 +26,9 @@ class Stepper:
         self.event_steps = np.array(sorted(self.events), np.int64)
 
     def _events(self) -> dict[int, str]:
-        run, found = self.run, {}
+        run = self.run
+        found = {each.step: "reads what leaks" for each in run.sent.leaks}
+        found |= {each.send.step or 0: f"sends a leak: {each.kind}" for each in run.sent.leaks}
         for cause in (*run.overwrites, *filter(None, [run.crash and run.crash.cause])):
             found[cause.step] = f"uses a bad {cause.kind}"
             if cause.overwrite and cause.overwrite.last_step >= 0:

@@ -12,7 +12,7 @@ import shutil
 import tempfile
 import time
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
@@ -21,28 +21,37 @@ from typing import Any
 import numpy as np
 
 from elench.engine.cgc.arrays import Array
+from elench.engine.cgc.x86.cells import FLAGS, GENERAL
 from elench.engine.checksums import sealed, unsealed
 
-_FORMAT = 2
+_FORMAT = 3
 _BUDGET = 4 << 30  # bytes of cache, past which the indexes that were opened longest ago are removed
 _BLOCK = 1 << 20
 _ABANDONED = 24 * 3600  # seconds after which a draft is taken to have lost its writer
+REGISTERS = (*GENERAL, FLAGS)  # those whose values a trace may have
 TYPES = {
-    # For each step, and `first` once more at the end.
+    # For each step, and `first` once more at the end. Only the monitor has a `cycle`, and a `moment`.
     "cycle": "<u8",
     "code": "<i4",
     "first": "<i4",
     # For each access, and `writes` once more at the end.
     "step": "<i4",
     "moment": "<u8",
-    "address": "<u4",
+    "address": "<u8",
     "size": "<u2",
     "flags": "u1",
     "value": "<u8",
     "writes": "<i4",
+    # The accesses by address, as `touches` describes them.
     "touches": "<u8",
+    "segments": "<i8",
+    "lows": "<u8",
+    "highs": "<u8",
+    # For each change of a register: its value, and the first step before which it has it.
+    **dict.fromkeys(REGISTERS, "<u8"),
+    **{f"{name}_from": "<i4" for name in REGISTERS},
     # For each distinct instruction.
-    "site": "<u4",
+    "site": "<u8",
     "flow": "u1",
     "leads": "?",
     "spelling": "u1",
@@ -57,8 +66,9 @@ TYPES = {
     "computed": "<i4",
     "strays": "<i4",
     "stray_callers": "<i4",
-    "targets": "<u4",
-    "pages": "<u4",
+    "gaps": "<i4",
+    "targets": "<u8",
+    "pages": "<u8",
 }
 
 
@@ -99,10 +109,14 @@ def cache_root() -> Path:
     return user_cache_path("elench") / "cgc"
 
 
-def folder_for(path: str, entries: tuple[int, ...]) -> Path:
-    status = os.stat(path)
-    identity = _FORMAT, os.path.realpath(path), status.st_size, status.st_mtime_ns, status.st_ctime_ns, entries
-    return cache_root() / _digest(identity)
+def folder_for(paths: Sequence[str], entries: tuple[int, ...]) -> Path:
+    """Where the index is that was made from these files."""
+    stamps = [(os.path.realpath(each), *_stamp(os.stat(each))) for each in paths]
+    return cache_root() / _digest((_FORMAT, stamps, entries))
+
+
+def _stamp(status: os.stat_result) -> tuple[int, int, int]:
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def _digest(key: object) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
-from elench.engine.cgc.markup import number, records, text_of, unknown_elements
+from elench.engine.cgc.markup import as_address, number, records, text_of, unknown_elements
 from elench.engine.source import Notice
 
 _MEANINGS = {
@@ -40,10 +40,14 @@ class Event(NamedTuple):
     pid: int | None = None
     program: str = ""
     step: int | None = None
+    signal: str = ""  # that ended a recording, which has an `eip` too
+    eip: int | None = None
 
     @property
     def meaning(self) -> str:
         """Two versions of the monitor number the types above 12 differently, so those go by their description."""
+        if self.signal:
+            return self.signal
         if self.type in _MEANINGS:
             return _MEANINGS[self.type or 0]
         if found := re.match(r"Type ([12]) POV", self.description):
@@ -55,19 +59,19 @@ class Event(NamedTuple):
     @property
     def address(self) -> int | None:
         found = _ADDRESS.search(self.description)
-        return int(found[1], 16) & 0xFFFFFFFF if found else None
+        return as_address(int(found[1], 16)) if found else self.eip
 
     @property
     def is_binary(self) -> bool:
-        return self.source.upper() == "CB" if self.source else self.type in _MEANINGS
+        return bool(self.signal) or (self.source.upper() == "CB" if self.source else self.type in _MEANINGS)
 
     @property
     def is_proof(self) -> bool:
-        return self.is_binary and self.meaning in _PROOFS
+        return self.is_binary and self.meaning in _PROOFS and not self.signal
 
     @property
     def is_fatal(self) -> bool:
-        return self.is_binary and self.meaning in _FATAL
+        return self.is_binary and self.meaning in (*_FATAL, "SIGABRT", "SIGSYS")
 
 
 @dataclass

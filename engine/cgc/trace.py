@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,18 +16,23 @@ from elench.engine.source import InputError, Notice
 
 
 class Facts(NamedTuple):
-    """What indexing learnt. `clock` is absolute, relative or none. `origin` is added to each stored cycle."""
+    """What indexing learnt. `clock` is absolute, relative or none. `origin` is added to each stored cycle.
+
+    `slides` say how far from its own addresses each given binary was loaded, or None where it does not fit.
+    """
 
     dialect: str
-    clock: str
-    origin: int
+    bits: int
     lines: int
     skipped: int
     unknown: int
     unknown_line: int
     unknown_text: str
     damage: str
-    is_unterminated: bool = False
+    is_unterminated: bool
+    clock: str = "none"
+    origin: int = 0
+    slides: Sequence[int | None] = ()
 
 
 class Access(NamedTuple):
@@ -57,6 +63,9 @@ class Trace:
         self.path, self.columns, self.facts, self.folder = path, columns, facts, folder
         self.code, self.first, self.sites, self.flows = (columns[name] for name in ("code", "first", "site", "flow"))
         self.steps, self.accesses, self.depths = len(self.code), len(columns["step"]), len(columns["row"]) - 1
+        self.bits, self.word, self.top = facts.bits, facts.bits // 8, (1 << facts.bits) - 1
+        self.has_registers = any(len(columns[name]) for name in store.REGISTERS)
+        self._accesses = [columns[name].item for name in ("step", "address", "size", "flags", "value")]
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process maps the same files."""
@@ -78,7 +87,7 @@ class Trace:
         start, end = self.columns["spelling_end"][code : code + 2]
         spelling = self.columns["spelling"][start:end].tobytes()
         size = spelling[0] + 1
-        return Instruction(int(self.sites[code]), spelling[1:size], spelling[size:].decode())
+        return Instruction(int(self.sites[code]), spelling[1:size], spelling[size:].decode(), self.bits)
 
     def instruction(self, step: int) -> Instruction:
         return self.distinct(self.code[step])
@@ -108,9 +117,7 @@ class Trace:
         return nearest(lambda window: self.flows[self.code[window]] != Flow.KERNEL, step, direction, self.steps)
 
     def access(self, number: int) -> Access:
-        step, address, size, flags, value = (
-            self.columns[name].item(number) for name in ("step", "address", "size", "flags", "value")
-        )
+        step, address, size, flags, value = [each(number) for each in self._accesses]
         known = value & (1 << 8 * size) - 1 if flags & HAS_VALUE else None
         return Access(number, step, address, size, bool(flags & IS_WRITE), known)
 
@@ -120,6 +127,18 @@ class Trace:
 
     def accesses_of(self, step: int, most: int = 64) -> list[Access]:
         return [self.access(number) for number in self.numbers(step)[:most]]
+
+    def register(self, name: str, step: int) -> int | None:
+        """A register's value just before this step, if the trace has it."""
+        if name not in store.REGISTERS:
+            return None
+        at = rank(self.columns[f"{name}_from"], step + 1) - 1
+        return int(self.columns[name].item(at)) if at >= 0 else None
+
+    def has_gap(self, start: int, end: int) -> bool:
+        """Whether untraced code ran after a step from `start` up to `end`."""
+        gaps = self.columns["gaps"]
+        return len(gaps) > 0 and rank(gaps, end) > rank(gaps, start)
 
     def frame(self, number: int) -> Frame:
         start, end, caller = (self.columns[name].item(number) for name in ("start", "end", "caller"))

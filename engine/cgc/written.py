@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 import numpy as np
 
+from elench.engine.cgc.arrays import batches
 from elench.engine.cgc.calls import ALLOCATIONS, INPUTS, OUTPUTS, RELEASES, Call
 from elench.engine.cgc.comparison import Comparison
 from elench.engine.cgc.crashes import Crash
+from elench.engine.cgc.leaks import Leak
 from elench.engine.cgc.moves import store_numbers, string_moves
+from elench.engine.cgc.outputs import Stretch
 from elench.engine.cgc.overwrites import Cause, Copy
 from elench.engine.cgc.recording import Recording
 from elench.engine.cgc.summaries import Event
@@ -15,7 +20,6 @@ from elench.engine.fields import Json
 from elench.engine.source import Notice
 
 _LONGEST_TRAIL = 100
-_BATCH = 1 << 20
 
 
 def _hex(value: int | None) -> str | None:
@@ -36,6 +40,7 @@ def written_run(run: Recording) -> Json:
     replay, trace = run.replay, run.trace
     paths = {"trace": replay.trace or None, "call_logs": [part for each in replay.logs for part in each]}
     paths |= {"blocks": replay.blocks or None, "event_summaries": sorted({each.path for each in replay.entries})}
+    paths |= {"manifest": replay.manifest or None, "binaries": list(replay.images)}
     named = "challenge_set", "owner", "instance", "binary", "role"
     return {
         "name": replay.name,
@@ -48,12 +53,16 @@ def written_run(run: Recording) -> Json:
         "trace": _trace(run) if trace.path else None,
         "functions": written_functions(run),
         "system_calls": [written_call(each) for each in run.calls],
-        "bytes_received": sum(each.size for each in run.calls if each.name in INPUTS) if replay.logs else None,
-        "bytes_sent": sum(each.size for each in run.calls if each.name in OUTPUTS) if replay.logs else None,
+        "bytes_received": sum(each.size for each in run.calls if each.name in INPUTS) if run.has_log else None,
+        "bytes_sent": sum(each.size for each in run.calls if each.name in OUTPUTS) if run.has_log else None,
         "allocations": _allocations(run),
         "events": [written_event(each) for each in run.events],
         "summaries": [each.details for each in replay.entries],
         "overwrites": [written_cause(each, run) for each in run.overwrites],
+        "output": [_stretch(each) for each in run.sent.stretches],
+        "output_not_examined": run.sent.left,
+        "leaks": [written_leak(each, run) for each in run.sent.leaks],
+        "exit_status": run.recorded and run.recorded.status,
     }
 
 
@@ -62,6 +71,8 @@ def _trace(run: Recording) -> Json:
     writes = int(trace.columns["writes"][-1])
     return {
         "dialect": facts.dialect or None,
+        "bits": facts.bits,
+        "gaps": len(trace.columns["gaps"]),
         "lines": facts.lines,
         "skipped_lines": facts.skipped,
         "unrecognised_lines": facts.unknown,
@@ -70,7 +81,7 @@ def _trace(run: Recording) -> Json:
         "last_cycle": _hex(trace.cycle(trace.steps - 1)) if trace.steps else None,
         "reads": trace.accesses - writes,
         "writes": writes,
-        "moves": len(store_numbers(trace)) + sum(1 for _ in string_moves(trace)),
+        "moves": sum(map(len, store_numbers(trace))) + sum(1 for _ in string_moves(trace)),
         "calls": len(np.unique(trace.columns["caller"])) - 1,
         "max_depth": trace.depths - 1,
     }
@@ -81,8 +92,7 @@ def written_functions(run: Recording) -> list[Json]:
     trace, functions = run.trace, run.functions
     if not trace.steps:
         return []
-    batches = (trace.code[at : at + _BATCH] for at in range(0, trace.steps, _BATCH))
-    runs = sum(np.bincount(each, None, len(trace.sites)) for each in batches)
+    runs = sum(np.bincount(trace.code[start:end], None, len(trace.sites)) for start, end in batches(trace.steps))
     own = np.bincount(functions.owner, runs, len(functions.all))
     starts = trace.columns["start"]
     entered = np.bincount(functions.owner[trace.code[starts[starts < trace.steps]]], None, len(functions.all))
@@ -96,9 +106,11 @@ def written_functions(run: Recording) -> list[Json]:
 
 
 def written_call(call: Call) -> Json:
-    common = {"name": call.name, "instruction": _number(call.step), "cycle": hex(call.cycle)}
-    stream = {"fd": call.descriptor, "offset": call.offset} if call.name in INPUTS + OUTPUTS else {}
+    common: Json = {"name": call.name, "instruction": _number(call.step), "cycle": hex(call.cycle)}
+    stream: Json = {"fd": call.descriptor, "offset": call.offset} if call.name in INPUTS + OUTPUTS else {}
     data = {"data": call.data.hex()} if stream or call.data else {}
+    common |= {} if call.returned is None else {"returned": call.returned}
+    stream |= {"file": call.file} if call.file else {}
     return common | {"address": hex(call.address), "size": call.size} | stream | data
 
 
@@ -130,7 +142,7 @@ def written_step(step: int | None, run: Recording) -> Json | None:
         return None
     instruction = run.trace.instruction(step)
     place = {"instruction": step + 1, "eip": hex(instruction.address), "function": run.functions.at(step).name}
-    return place | {"text": instruction.text, "cycle": _hex(run.trace.cycle(step))}
+    return place | {"text": instruction.text, "cycle": _hex(run.trace.cycle(step)), "source": run.line(step) or None}
 
 
 def _crash(crash: Crash, run: Recording) -> Json:
@@ -158,12 +170,45 @@ def written_cause(cause: Cause, run: Recording) -> Json:
         "value": _hex(cause.value),
         "used_by": written_step(cause.step, run),
         "overwrite": cause.overwrite and copy(cause.overwrite),
-        "inputs": [{"fd": descriptor, "offset": offset} for descriptor, offset in cause.inputs],
-        "selected_by": [{"fd": descriptor, "offset": offset} for descriptor, offset in cause.selectors],
+        "inputs": _places(cause.inputs),
+        "selected_by": _places(cause.selectors),
         "is_copy": cause.is_copy,
         "trail": [copy(each) for each in cause.trail[:_LONGEST_TRAIL]],
         "trail_length": len(cause.trail),
+        "unwritten": [hex(each) for each in cause.unwritten[:_LONGEST_TRAIL]],
         "doubts": list(cause.doubts),
+    }
+
+
+def _places(inputs: Iterable[tuple[int, int]]) -> list[Json]:
+    return [{"fd": descriptor, "offset": offset} for descriptor, offset in inputs]
+
+
+def _sent_at(call: Call, start: int, size: int) -> Json:
+    offset = None if call.offset is None else call.offset + start
+    return {"fd": call.descriptor, "offset": offset, "size": size, "instruction": _number(call.step)}
+
+
+def _stretch(stretch: Stretch) -> Json:
+    address = {"address": _hex(stretch.source)} if stretch.kind in ("memory", "kernel") else {}
+    writer = {"system_call": stretch.writer} if stretch.writer else {}
+    origin = {"origin": stretch.kind, "inputs": _places(stretch.inputs), "doubts": list(stretch.doubts)}
+    return _sent_at(*stretch[:3]) | origin | address | writer
+
+
+def written_leak(leak: Leak, run: Recording) -> Json:
+    return {
+        "kind": leak.kind,
+        **_sent_at(leak.send, leak.start, leak.size),
+        "data": leak.data.hex(),
+        "address": hex(leak.address),
+        "read_by": written_step(leak.step, run),
+        "request": written_call(leak.request),
+        "supplied_up_to": _places([leak.supplied])[0] if leak.supplied else None,
+        "length": _places(leak.length),
+        "is_unterminated": leak.is_unterminated,
+        "inputs": _places(leak.inputs),
+        "doubts": list(leak.doubts),
     }
 
 

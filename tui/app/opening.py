@@ -26,7 +26,7 @@ def screen_for(request: Request, query: int = 0) -> DocumentScreen:
     if _is_cgc(request.path):
         from elench.tui.app.cgc.browser import BrowserView
 
-        return DocumentScreen(browser := BrowserView(request.path), [browser])
+        return DocumentScreen(browser := BrowserView(request.path, request.binaries), [browser])
     if os.path.isdir(request.path):
         from elench.tui.app.files.view import FilesView
 

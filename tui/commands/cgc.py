@@ -1,10 +1,9 @@
-"""`elench cgc`: report on, compare, derive from or export the artifacts of the CGC Monitor."""
+"""`elench cgc`: report on, compare, derive from or export execution traces."""
 
 from __future__ import annotations
 
 import json
 import os
-import time
 from argparse import Namespace
 from collections.abc import Iterable, Iterator, Sequence
 from io import BytesIO
@@ -25,16 +24,16 @@ from elench.engine.evidence.text.words import wrapped
 from elench.engine.fields import Json
 from elench.engine.source import InputError, Notice
 from elench.tui.console import Console, Status
+from elench.tui.progress import Progress
 from elench.tui.text.cgc import run_lines
 from elench.tui.text.cgc_wording import amount, comparison_text
 from elench.tui.text.located import warning
 
 _TITLES_SHOWN = 12
-_LOG_INTERVAL = 2.0  # seconds between lines of progress, where there is no terminal to redraw one
 
 
 def run(arguments: Namespace, console: Console) -> Status:
-    selection = _Selection(arguments.paths, arguments.replay, console)
+    selection = _Selection(arguments.paths, arguments.replay, arguments.binary, console)
     action = {"report": _report, "compare": _compare, "derive": _derive, "export": _export}[arguments.action]
     content = action(selection, arguments, console)
     if arguments.json:
@@ -45,6 +44,10 @@ def run(arguments: Namespace, console: Console) -> Status:
 def _report(selection: _Selection, arguments: Namespace, console: Console) -> Json:
     replays, listings = [], []
     for at, each in enumerate(selection.runs()):
+        if left := each.sent.left:
+            selection.warn(
+                [Notice("limit", f"{each.replay.name}: the last {left:,} bytes of output were not examined")]
+            )
         if arguments.json:
             replays.append(written_run(each))
         else:
@@ -52,7 +55,7 @@ def _report(selection: _Selection, arguments: Namespace, console: Console) -> Js
     used = {each.blocks for each in selection.replays}
     unused = [path for path, kind in selection.files.items() if kind == BLOCKS and path not in used]
     for path in () if arguments.replay else unused:
-        functions, notices = read_blocks(path)
+        functions, notices, _ = read_blocks(path)
         selection.warn(notices)
         blocks = sum(len(each.blocks) for each in functions)
         listings.append({"path": path, "functions": [each.name for each in functions], "blocks": blocks})
@@ -76,7 +79,7 @@ def _compare(selection: _Selection, arguments: Namespace, console: Console) -> J
 
 
 def _derive(selection: _Selection, arguments: Namespace, console: Console) -> Json:
-    selection.replays = [each for each in selection.replays if each.trace or each.logs]
+    selection.replays = [each for each in selection.replays if each.trace or each.logs or each.manifest]
     if not selection.replays:
         raise InputError("there is no trace or call log to derive from")
     out, folders = Path(arguments.out), list[Path]()
@@ -84,14 +87,14 @@ def _derive(selection: _Selection, arguments: Namespace, console: Console) -> Js
         choices = (out / name for name in _folder_names(replay)) if len(selection.replays) > 1 else [out]
         folders.append(next(each for each in choices if each not in folders))
         make_folder(folders[-1], chosen=folders[-1] != out)
-    prepare_outputs([Output(folder / name, chosen=True) for folder in folders for name in NAMES], selection.files)
+    prepare_outputs([Output(folder / name, chosen=True) for folder in folders for name in NAMES], selection.inputs)
     written = []
     for each, folder in zip(selection.runs(), folders, strict=True):
         if each.trace.steps and not each.listing.functions:
             message = f"{each.replay.name} has no blocks.txt, so its functions are inferred"
             selection.warn([Notice("no-blocks", message)])
         files = derived(each)
-        save({Output(folder / name, chosen=True): content for name, content in files.items()}, selection.files)
+        save({Output(folder / name, chosen=True): content for name, content in files.items()}, selection.inputs)
         written.append({"name": each.replay.name, "folder": str(folder), "files": list(files)})
         if not arguments.json:
             console.show([f"{folder}: {', '.join(files)}"])
@@ -108,7 +111,7 @@ def _export(selection: _Selection, arguments: Namespace, console: Console) -> Js
     if not selection.replays:
         raise InputError("there is no replay to export")
     outputs = [Output(Path(arguments.output))] if arguments.output else []
-    prepare_outputs(outputs, selection.files)
+    prepare_outputs(outputs, selection.inputs)
     text, separator = BytesIO(), b'{"otherData": {"time": "a microsecond is an instruction"}, "traceEvents": [\n'
     for process, each in enumerate(selection.runs(), 1):
         for event in trace_events(each, process):
@@ -116,7 +119,7 @@ def _export(selection: _Selection, arguments: Namespace, console: Console) -> Js
             separator = b",\n"
     text.write(b"\n]}\n")
     if arguments.output:
-        save({outputs[0]: text.getvalue()}, selection.files)
+        save({outputs[0]: text.getvalue()}, selection.inputs)
         return {"format": "chrome", "output": arguments.output}
     if arguments.json:
         return {"format": "chrome", **json.loads(text.getvalue())}
@@ -127,17 +130,22 @@ def _export(selection: _Selection, arguments: Namespace, console: Console) -> Js
 class _Selection:
     """The replays that the command is about, opened one at a time, with progress and warnings on the way."""
 
-    def __init__(self, paths: Sequence[str], wanted: Sequence[str], console: Console) -> None:
+    def __init__(self, paths: Sequence[str], wanted: Sequence[str], images: Sequence[str], console: Console) -> None:
         self.console = console
         self.replays: list[Replay] = []
         self.files: dict[str, str] = {}
         self.told: dict[Notice, Json] = {}
-        self._logged = time.monotonic()
+        self._shown = Progress(console)
         for path in paths:
-            found = discover(path, self._progress)
+            found = discover(path, self._progress, images)
             self.replays += [each for each in found.replays if each not in self.replays]
             self.files |= found.files
             self.warn(found.notices)
+        if images and not any(each.images for each in self.replays):
+            raise InputError(
+                "--binary is for a trace in Tenet's format, and there is none", hint="other traces have their code"
+            )
+        self.inputs = [*self.files, *images]
         if wanted:
             chosen = [each for words in wanted for each in self._named(words)]
             self.replays = [each for at, each in enumerate(chosen) if each not in chosen[:at]]
@@ -165,9 +173,4 @@ class _Selection:
                 self.console.tell(warning(notice))
 
     def _progress(self, path: str, share: float) -> None:
-        text = f"indexing {os.path.basename(path)}: {share:.0%}"
-        if self.console.interactive:
-            self.console.status(text)
-        elif time.monotonic() - self._logged > _LOG_INTERVAL:
-            self._logged = time.monotonic()
-            self.console.tell([text])
+        self._shown.show(f"indexing {os.path.basename(path)}: {share:.0%}")

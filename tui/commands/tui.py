@@ -25,6 +25,7 @@ def run(arguments: Namespace, console: Console) -> Status:
         hint = "`elench verify MODEL` and `elench explain REPORT` print text; over SSH, use `ssh -t`"
         raise InputError("the interface needs a terminal", hint=hint)
     request = request_of(arguments, path)._replace(model=arguments.model, tptp=arguments.problem)
+    request = request._replace(binaries=tuple(arguments.binary))
     request = request._replace(privacy=arguments.flags if arguments.flags or arguments.privacy else None)
     open_interface(request, console.unicode and not arguments.ascii, arguments.colours)
     return Status.WELL

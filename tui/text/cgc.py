@@ -6,14 +6,18 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from elench.engine.cgc.deltas import OWN, TENET
+from elench.engine.cgc.leaks import OVER_READ
 from elench.engine.cgc.overwrites import Cause
 from elench.engine.cgc.recording import Recording
 from elench.engine.cgc.written import written_functions
 from elench.engine.evidence.text.words import wrapped
 from elench.tui.text import cgc_wording as wording
+from elench.tui.text.cgc_leaks import leak_rows, leak_sentences, leak_title, stretch_text
 from elench.tui.text.cgc_wording import amount, number
 
 _MOST_ROWS, _MOST_FUNCTIONS, _MOST_OVERWRITES = 20, 8, 5
+_DIALECTS = {OWN: "recorded", TENET: "Tenet's format"}
 _ENDINGS = {"exit": "No crash: the trace ends in a system call that does not return.", "unknown": "No crash is known."}
 
 
@@ -43,7 +47,9 @@ def report_of(run: Recording, with_warnings: bool = False) -> list[Paragraph]:
         report += _section(f"Control was diverted at {number(cause.step)}", _cause(cause, run))
     if len(others) > _MOST_OVERWRITES:
         report.append(Paragraph(f"... and at {len(others) - _MOST_OVERWRITES} more places"))
+    report += _leaks(run)
     report += _section("System calls", _rows([(each.step, wording.call_text(each)) for each in run.calls]))
+    report += _section("Output", _rows([(each.call.step, stretch_text(each)) for each in run.sent.stretches]))
     events = [(each.step, f"{each.meaning}: {each.description} ({each.source or 'no source'})") for each in run.events]
     return report + _section("Events", _rows(events)) + _functions(run)
 
@@ -54,27 +60,41 @@ def _artifacts(run: Recording) -> Iterator[str]:
         counts = f"{amount(trace.steps, 'instruction')}, call depth {trace.depths - 1}"
         left = {"skipped": trace.facts.skipped, "unrecognised": trace.facts.unknown}
         notes = [f"{amount(count, 'line')} {word}" for word, count in left.items() if count]
-        dialect = [f"dialect {trace.facts.dialect}"] * bool(trace.facts.dialect)
+        notes += [f"{amount(gaps, 'gap')} of untraced code"] if (gaps := len(trace.columns["gaps"])) else []
+        dialect = ["x86-64"] * (trace.bits == 64) + [
+            _DIALECTS.get(each, f"dialect {each}") for each in [trace.facts.dialect] if each
+        ]
         yield ", ".join([counts, *dialect, *notes, *["truncated"] * bool(trace.facts.damage)])
     if replay.blocks:
         count = len(run.listing.functions)
         unused = ", but none runs" * bool(trace.steps and run.functions.owner.min() >= count)
         yield f"{os.path.basename(replay.blocks)} lists {amount(count, 'function')}{unused}"
-    if absent := wording.missing(replay):
+    if absent := wording.missing(run):
         yield f"Not found: {', '.join(absent)}"
 
 
 def _ending(run: Recording) -> list[Paragraph]:
     if not (crash := run.crash):
-        return [Paragraph(_ENDINGS[run.ending])]
+        known = "No crash" if run.ending == "exit" else "No crash is known"
+        return [Paragraph(f"{known}: {run.recorded.text}." if run.recorded else _ENDINGS[run.ending])]
     note = [Paragraph(f"Note: {crash.remark}.")] if crash.remark else []
     cause = _cause(crash.cause, run) if crash.cause else [Paragraph("No input is blamed for it.")]
-    return [Paragraph(f"CRASH  {wording.crash_text(crash)}", "crash"), *note, *cause]
+    return [Paragraph(f"CRASH  {wording.crash_text(crash, run)}", "crash"), *note, *cause]
 
 
 def _cause(cause: Cause, run: Recording) -> list[Paragraph]:
     doubts = (Paragraph(f"In doubt: {each}.", "warning") for each in cause.doubts)
     return [Paragraph(wording.verdict(cause)), *doubts, *_rows(wording.trail_rows(cause, run))]
+
+
+def _leaks(run: Recording) -> list[Paragraph]:
+    """Over-reads come first. To send what an earlier request brought is often a program's job."""
+    leaks, found = sorted(run.sent.leaks, key=lambda each: each.kind != OVER_READ), []
+    for leak in leaks[:_MOST_OVERWRITES]:
+        doubts = (Paragraph(f"In doubt: {each}.", "warning") for each in leak.doubts)
+        title = Paragraph(leak_title(leak), "crash" if leak.kind == OVER_READ else "warning")
+        found += [Paragraph(), title, *map(Paragraph, leak_sentences(leak)), *doubts, *_rows(leak_rows(leak, run))]
+    return found + [Paragraph(f"... and {len(leaks) - _MOST_OVERWRITES} more")] * (len(leaks) > _MOST_OVERWRITES)
 
 
 def _section(title: str, body: list[Paragraph]) -> list[Paragraph]:

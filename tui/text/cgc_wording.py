@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+import errno
+import os
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 from elench.engine.cgc.calls import ALLOCATIONS, INPUTS, OUTPUTS, RELEASES, Call
 from elench.engine.cgc.comparison import Comparison
 from elench.engine.cgc.crashes import Crash
-from elench.engine.cgc.overwrites import DATA_POINTER, Cause, Copy
+from elench.engine.cgc.deltas import OWN
+from elench.engine.cgc.manifests import MANIFEST_NAME
+from elench.engine.cgc.overwrites import CANARY, DATA_POINTER, DIVISOR, Cause, Copy
 from elench.engine.cgc.recording import Recording
 from elench.engine.cgc.replays import Replay
+from elench.engine.cgc.x86.cells import spelled
 
 _MOST_SPANS = 12
 
@@ -47,7 +52,14 @@ def whose(replay: Replay) -> str:
     return ", ".join(filter(None, parts))
 
 
-def missing(replay: Replay) -> list[str]:
+def missing(run: Recording) -> list[str]:
+    replay = run.replay
+    if replay.manifest:
+        return ["trace"] * (not replay.trace)
+    if run.trace.facts.dialect == OWN:
+        return [MANIFEST_NAME]
+    if run.trace.has_registers:
+        return ["its code, which --binary gives"] * (not replay.images)
     held = {
         "trace": replay.trace,
         "call log": replay.logs,
@@ -59,16 +71,23 @@ def missing(replay: Replay) -> list[str]:
 
 def call_text(call: Call, most: int = 24) -> str:
     size, place = amount(call.size, "byte"), f"{call.address:#x}"
+    if (call.returned or 0) < 0:
+        return f"{call.name} failed: {errno.errorcode.get(-(call.returned or 0), call.returned)}"
     if call.name in INPUTS + OUTPUTS:
         offset = "" if call.offset is None else f", offset {call.offset}"
+        offset += (
+            f" in {os.path.basename(call.file)}" if os.path.isabs(call.file) and (call.descriptor or 0) > 2 else ""
+        )
         return f"{call.name} {size} at {place} (fd {call.descriptor}{offset}) {escaped(call.data, most)}"
-    if call.name in (*ALLOCATIONS, *RELEASES, "random"):
+    if call.name in (*ALLOCATIONS, *RELEASES, "random", "getrandom") and (call.size or call.returned is None):
         return f"{call.name} {size} at {place}"
     return f"brk to {place}" if call.name == "bkr" else call.name
 
 
 def step_text(step: int, run: Recording) -> str:
-    return f"`{run.trace.instruction(step).text}` at {run.functions.label(step)}"
+    instruction, line = run.trace.instruction(step), run.line(step)
+    what = f"`{instruction.text}`" if instruction.code else "the instruction"
+    return f"{what} at {run.functions.label(step)}" + f" ({line})" * bool(line)
 
 
 def copy_text(copy: Copy, run: Recording) -> str:
@@ -85,9 +104,9 @@ def number(step: int | None) -> str:
     return "-" if step is None else "start" if step < 0 else f"#{step + 1}"
 
 
-def crash_text(crash: Crash) -> str:
+def crash_text(crash: Crash, run: Recording) -> str:
     what = crash.event.meaning if crash.event else "Inferred crash"
-    where = "at an unknown address" if crash.eip is None else f"at eip {crash.eip:#x}"
+    where = "at an unknown address" if crash.eip is None else f"at {spelled('rip', run.trace.bits)} {crash.eip:#x}"
     return f"{what} {where}" + ", a proof of vulnerability" * bool(crash.event and crash.event.is_proof)
 
 
@@ -96,7 +115,9 @@ def verdict(cause: Cause) -> str:
     if cause.inputs:
         return f"{subject} {'came' if cause.is_copy else 'was computed'} from {inputs(cause.inputs)}."
     if cause.selectors:
-        return f"{subject} is not input, but was loaded from an address that depends on {inputs(cause.selectors)}."
+        return (
+            f"{subject} is not input, but was loaded or stored at an address that depends on {inputs(cause.selectors)}."
+        )
     if cause.doubts:
         return f"{subject} could not be followed to its origin."
     return f"{subject} was not copied or computed from any input."
@@ -104,10 +125,15 @@ def verdict(cause: Cause) -> str:
 
 def trail_rows(cause: Cause, run: Recording) -> list[tuple[int, str]]:
     """A crash's cause in sentences, from the use back to the input, each with its step."""
-    verb = "faulted on it" if cause.kind == DATA_POINTER else "went there"
+    verb = {DATA_POINTER: "faulted on it", DIVISOR: "faulted on it", CANARY: "found it changed"}.get(
+        cause.kind, "went there"
+    )
     is_traced = cause.kind != DATA_POINTER or not run.crash or run.crash.eip == run.trace.address(cause.step)
     use = f"{step_text(cause.step, run)} {verb}" if is_traced else f"the next instruction {verb}"
     trail = [(each.last_step, "overwrite: " * (each == cause.overwrite) + copy_text(each, run)) for each in cause.trail]
+    if cause.unwritten and cause.is_copy and not cause.inputs:
+        size = amount(len(cause.unwritten), "byte")
+        trail.append((-1, f"{size} came from {cause.unwritten[0]:#x}, which nothing traced wrote"))
     return [(cause.step, use), *trail]
 
 

@@ -148,7 +148,7 @@ def test_a_long_sum_is_followed_to_every_term_and_a_longer_one_says_that_it_was_
     terms = [("0306", load(4 * at, 1)) for at in range(150)]
     run = scripted(tmp_path, b"\1\0\0\0" * 150, 150, ("31c0",), *terms, ("ffe0",))
     assert (run.crash.cause.offsets, run.crash.cause.is_copy, run.crash.cause.doubts) == ([*range(600)], False, ())
-    assert "longer than the limit" in min(run.slicer.of_pointers(["eax"], run.crash.step, 50).doubts)
+    assert "longer than the limit" in min(run.slicer.of_pointers(["rax"], run.crash.step, 50).doubts)
 
 
 def test_inferred_functions_are_the_listed_ones_under_other_names(tmp_path):

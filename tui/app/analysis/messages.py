@@ -31,6 +31,7 @@ class Request(NamedTuple):
     failing_if: str | None = None
     suite: Plan | None = None
     is_forced: bool = False  # a two-party protocol is verified like any other model
+    binaries: tuple[str, ...] = ()  # that give an imported trace its code
 
     @property
     def seconds(self) -> float:

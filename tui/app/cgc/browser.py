@@ -66,8 +66,9 @@ class BrowserView(View, IndexedDocument):
         Binding("f", "find", "find", tooltip="Find a replay by typing part of its name"),
     ]
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, binaries: tuple[str, ...] = ()) -> None:
         super().__init__()
+        self._binaries = binaries
         self.caption, self.picker = path, ReplayTree()
         self.surveyed = self.picker.surveyed
         self.report = TextPane("Report", self._report, self.picker.cursor, lambda: (len(self.surveyed), self._remark))
@@ -94,7 +95,7 @@ class BrowserView(View, IndexedDocument):
         return report_lines(known.report, width) if known else paragraph(self._remark, width, "dim")
 
     def start(self) -> None:
-        self.work(jobs.Find(self.caption), self._receive)
+        self.work(jobs.Find(self.caption, self._binaries), self._receive)
 
     def _receive(self, message: object) -> None:
         if not isinstance(message, Found):

@@ -22,15 +22,15 @@ def trail_of(cause: Cause, run: Recording) -> list[Entry]:
     (step, use), *rest = wording.trail_rows(cause, run)
     found = [Entry(step, wording.verdict(cause), "bold"), Entry(step, use)]
     found += [Entry(None, f"In doubt: {each}.", "warning") for each in cause.doubts]
-    for (_, text), copy in zip(rest, cause.trail, strict=True):
+    for (_, text), copy in zip(rest, cause.trail, strict=False):
         found.append(Entry(copy.last_step, text, "orange" if copy.is_input else "", copy.addresses))
-    return found
+    return found + [Entry(0, text, "", cause.unwritten) for _, text in rest[len(cause.trail) :]]
 
 
 def causes(run: Recording) -> list[Entry]:
     crash, found = run.crash, []
     if crash:
-        found.append(Entry(crash.step, wording.crash_text(crash), "attack"))
+        found.append(Entry(crash.step, wording.crash_text(crash, run), "attack"))
         found += [Entry(None, f"Note: {crash.remark}.", "warning")] * bool(crash.remark)
         found += trail_of(crash.cause, run) if crash.cause else []
     return found + [row for each in run.overwrites if not crash or each != crash.cause for row in trail_of(each, run)]

@@ -17,6 +17,7 @@ from elench.tui.text.cgc_wording import amount, comparison_text
 
 class Find(NamedTuple):
     path: str
+    binaries: tuple[str, ...]
 
 
 class Index(NamedTuple):
@@ -57,10 +58,10 @@ def run(request: Find | Index | Survey | Compare, send: Send, cancelled: Callabl
             send(last := now)
 
     if isinstance(request, Find):
-        send(discover(request.path, progress))
+        send(discover(request.path, progress, request.binaries))
     elif isinstance(request, Index):
         opened = open_run(request.replay, progress)
-        _ = opened.functions, opened.memory  # made here, and sent along
+        _ = opened.functions, opened.memory, opened.sent  # made here, and sent along
         send(opened)
     elif isinstance(request, Compare):
         runs = open_run(request.first, progress), open_run(request.second, progress)

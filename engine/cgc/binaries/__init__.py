@@ -1,0 +1,1 @@
+"""Programs and libraries on disk: their code, their functions and their lines."""

@@ -1,0 +1,67 @@
+"""`elench cgc record`: run a program, and save what it does."""
+
+from __future__ import annotations
+
+import os
+import shlex
+from argparse import Namespace
+from pathlib import Path
+
+import msgspec
+
+from elench.engine.analyses.file_kinds import Kind
+from elench.engine.analyses.files import Output, make_folder, prepare_outputs, save
+from elench.engine.cgc.manifests import MANIFEST_NAME, TRACE_NAME
+from elench.engine.cgc.recorder.session import Wishes, recorded
+from elench.engine.cgc.sniffing import MANIFEST, kind_of
+from elench.engine.evidence.text.words import wrapped
+from elench.engine.source import InputError
+from elench.tui.console import Console, Status
+from elench.tui.progress import Progress
+from elench.tui.signals import cancelling
+from elench.tui.text.cgc_wording import amount
+
+_STANDARD_ERROR = 2
+_PRIVATE = 0o077  # a recording holds the program's input and memory, as a core dump does
+
+
+def run(arguments: Namespace, console: Console) -> Status:
+    command = arguments.words[arguments.words[:1] == ["--"] :]
+    if not command:
+        raise InputError(
+            "there is no program to record", hint="name it after --: elench cgc record --out DIR -- PROGRAM"
+        )
+    folder, progress = Path(arguments.out), Progress(console)
+    trace, manifest = _outputs(folder)
+    # With --json, standard output is for that alone.
+    wishes = Wishes(
+        command, arguments.start, arguments.limit, arguments.timeout, _STANDARD_ERROR if arguments.json else None
+    )
+    with cancelling() as cancelled:
+        made = recorded(
+            wishes, cancelled, lambda steps: progress.show(f"recording: {steps:,} instructions" if steps else "")
+        )
+        usual = os.umask(_PRIVATE)
+        try:
+            save({trace: made.trace, manifest: msgspec.json.encode(made.manifest) + b"\n"})
+        finally:
+            os.umask(usual)
+    ending, steps = made.manifest.ending, made.manifest.instructions
+    if arguments.json:
+        files = [str(each.path) for each in (trace, manifest)]
+        console.reply(folder=str(folder), files=files, instructions=steps, ending=ending.kind, reason=ending.text)
+    summary = f"{'error: ' * made.is_refusal}{ending.text}. Recorded {amount(steps, 'instruction')}."
+    console.tell([*wrapped(summary[0].upper() + summary[1:] if not made.is_refusal else summary, console.width)])
+    console.tell([f"Next: elench cgc report {shlex.quote(str(folder))}"])
+    return Status.BAD_INPUT if made.is_refusal else Status.INCONCLUSIVE if ending.kind == "stopped" else Status.WELL
+
+
+def _outputs(folder: Path) -> tuple[Output, Output]:
+    """The files to write. They replace an earlier recording, and nothing else."""
+    trace, manifest = (Output(folder / name, (Kind.ARTIFACT,), chosen=True) for name in (TRACE_NAME, MANIFEST_NAME))
+    make_folder(folder)
+    if not (manifest.path.is_file() and kind_of(str(manifest.path)) == MANIFEST):
+        for path in (each.path for each in (trace, manifest) if each.path.is_file() and not each.path.is_symlink()):
+            raise InputError(f"{path} is no part of a recording, and would be overwritten", hint="name another folder")
+    prepare_outputs([trace, manifest])
+    return trace, manifest

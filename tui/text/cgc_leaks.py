@@ -1,0 +1,54 @@
+"""Sentences about a run's output, and its leaks."""
+
+from __future__ import annotations
+
+from elench.engine.cgc.leaks import OVER_READ, Leak
+from elench.engine.cgc.outputs import Stretch
+from elench.engine.cgc.recording import Recording
+from elench.tui.text.cgc_wording import amount, call_text, escaped, inputs, step_text
+
+_SHOWN = 64  # bytes of a leak
+
+
+def stretch_text(stretch: Stretch) -> str:
+    call, start, size, kind, source = stretch[:5]
+    copied = [(descriptor, offset + at) for descriptor, offset in stretch.inputs[:1] for at in range(size)]
+    origin = {
+        "input": f"from {inputs(copied)}" if kind == "input" else "",
+        "computed": f"computed from {inputs(stretch.inputs)}",
+        "memory": f"from {source or 0:#x}, which nothing traced wrote",
+        "kernel": f"from {source or 0:#x}, which {stretch.writer} wrote",
+        "program": "made by the program",
+        "unknown": "of unknown origin",
+    }[kind]
+    shown = f" {escaped(call.data[start : start + size], 16)}" * (start < len(call.data))
+    return f"{amount(size, 'byte')}{shown} {origin}" + " (in doubt)" * bool(stretch.doubts)
+
+
+def leak_title(leak: Leak) -> str:
+    if leak.kind == OVER_READ:
+        return f"LEAK  {amount(leak.size, 'byte')} read past the end of what the request supplied"
+    return f"Possible leak: {amount(leak.size, 'byte')} of an earlier request, which may be sent on purpose"
+
+
+def leak_sentences(leak: Leak) -> list[str]:
+    found = [f"The request's bytes end with {inputs([leak.supplied])}."] if leak.supplied else []
+    if leak.length:
+        found.append(f"The length came from {inputs(leak.length)}.")
+    elif leak.kind == OVER_READ:
+        found.append(
+            "No terminator followed them." if leak.is_unterminated else "No input was found behind the length."
+        )
+    found += [f"It holds {inputs(leak.inputs)}."] * bool(leak.inputs)
+    return [" ".join(found), *[f"Sent: {escaped(leak.data.strip(bytes(1)) or leak.data, _SHOWN)}"] * bool(leak.data)]
+
+
+def leak_rows(leak: Leak, run: Recording) -> list[tuple[int, str]]:
+    """A leak from the send back to the request, each row with its step."""
+    sent, offset = (
+        leak.send.step or 0,
+        "" if leak.send.offset is None else f", as offset {leak.send.offset + leak.start}",
+    )
+    read = f"{step_text(leak.step, run)} read them, from {leak.address:#x} on"
+    rows = [(sent, f"{leak.send.name} sent them to fd {leak.send.descriptor}{offset}"), (leak.step, read)]
+    return [*rows, (-1 if leak.request.step is None else leak.request.step, f"the request: {call_text(leak.request)}")]
