@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from elench.engine.cgc.calls import OUTPUTS, Call
-from elench.engine.cgc.leaks import Leak, LeakFinder, SentByte
+from elench.engine.cgc.leaks import OVER_READ, Leak, LeakFinder, SentByte
 from elench.engine.cgc.memory import Transfer
 from elench.engine.cgc.origins import MEMORY, Goal, Origin, Slicer
 from elench.engine.cgc.x86.cells import Cell
@@ -41,7 +41,7 @@ class Stretch(NamedTuple):
 
 
 class Sent(NamedTuple):
-    """A run's output, and its leaks. `left` counts the bytes past the limit, which were not examined."""
+    """A run's output and its leaks, over-reads first. `left` counts the bytes that were past the limit."""
 
     stretches: list[Stretch]
     leaks: list[Leak]
@@ -61,7 +61,7 @@ def examined(slicer: Slicer) -> Sent:
             own = own._replace(size=own.size + 1)
         stretches.append(own)
         left -= 1
-    return Sent(stretches, finder.leaks(), left)
+    return Sent(stretches, sorted(finder.leaks(), key=lambda each: each.kind != OVER_READ), left)
 
 
 def _followed(slicer: Slicer, sends: list[Transfer]) -> Iterator[SentByte]:

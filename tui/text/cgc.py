@@ -88,8 +88,7 @@ def _cause(cause: Cause, run: Recording) -> list[Paragraph]:
 
 
 def _leaks(run: Recording) -> list[Paragraph]:
-    """Over-reads come first. To send what an earlier request brought is often a program's job."""
-    leaks, found = sorted(run.sent.leaks, key=lambda each: each.kind != OVER_READ), []
+    leaks, found = run.sent.leaks, []
     for leak in leaks[:_MOST_OVERWRITES]:
         doubts = (Paragraph(f"In doubt: {each}.", "warning") for each in leak.doubts)
         title = Paragraph(leak_title(leak), "crash" if leak.kind == OVER_READ else "warning")

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import re
+
 from elench.engine.cgc.leaks import OVER_READ, Leak
 from elench.engine.cgc.outputs import Stretch
 from elench.engine.cgc.recording import Recording
 from elench.tui.text.cgc_wording import amount, call_text, escaped, inputs, step_text
 
-_SHOWN = 64  # bytes of a leak
+_PIECES, _SHOWN = 4, 48  # of a leak, between its zeros; bytes of each
+_ZEROS = re.compile(rb"^\0+|\0{4,}|\0+$")
 
 
 def stretch_text(stretch: Stretch) -> str:
@@ -40,7 +43,9 @@ def leak_sentences(leak: Leak) -> list[str]:
             "No terminator followed them." if leak.is_unterminated else "No input was found behind the length."
         )
     found += [f"It holds {inputs(leak.inputs)}."] * bool(leak.inputs)
-    return [" ".join(found), *[f"Sent: {escaped(leak.data.strip(bytes(1)) or leak.data, _SHOWN)}"] * bool(leak.data)]
+    pieces = [escaped(each, _SHOWN) for each in _ZEROS.split(leak.data) if each]
+    sent = ", ".join(pieces[:_PIECES]) + ", and more" * (len(pieces) > _PIECES) if pieces else "only zeros"
+    return [" ".join(found)] * bool(found) + [f"Sent: {sent}"] * bool(leak.data)
 
 
 def leak_rows(leak: Leak, run: Recording) -> list[tuple[int, str]]:

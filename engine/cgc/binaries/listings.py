@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -18,7 +19,7 @@ def listing_of(loaded: Sequence[tuple[Image, int]], ran: Iterable[int], names: M
     """The functions that ran, and all of the first image's. `names` are for those that have no symbol."""
     sites, functions, lines = sorted(ran), {}, dict[int, str]()
     for at, (image, slide) in enumerate(loaded):
-        library = "_".join(os.path.basename(image.path).split()) + ":" if at else ""
+        library = re.split(r"[-.\s]", os.path.basename(image.path))[0] + ":" if at else ""
         for start, (name, end) in image.functions.items():
             entry = start + slide
             has_run = bisect_left(sites, entry) < bisect_left(sites, end + slide)

@@ -188,6 +188,8 @@ class Tracer:
         return value - top if value > top - 4096 else value
 
     def _note(self, request: Request, step: int, eip: int, returned: int | None) -> None:
+        if step < 0 and request.name not in INPUTS + OUTPUTS + ("brk", "mmap", "mmap2"):
+            return
         if not self.modules.is_loader(eip):
             self.log.note(request, step, eip, returned)
         elif step >= 0:

@@ -54,7 +54,9 @@ class ReplayTree(TreePane):
         headings = [(at, [("▾ ", "dim"), (own[at], "bold" if at else "heading")]) for at in new]
         binary = f" {replay.binary[-3:]}" if replay.binary[-3:] not in ("", "_01") else ""
         outcome: Line = [(f" {known.outcome}", "dim")] if known and width >= 64 else []
-        outcome += [("  ✗ crash", "attack") if known.crashed else ("  no crash", "dim")] if known else []
+        if known:
+            harm = "crash" if known.crashed else "leak" * known.leaked
+            outcome.append((f"  ✗ {harm}", "attack") if harm else ("  no crash", "dim"))
         return [*headings, (len(own), spread([(replay.name + binary, "")], outcome, max(1, width - 2 * len(own))))]
 
 

@@ -20,6 +20,8 @@ class Cursor:
         self.marked: frozenset[int] = frozenset()  # addresses that the hex view picks out
         self.bookmarks: set[int] = set()
         self.history: list[int] = []
+        highest = max(int(self.trace.sites.max()), int(self.trace.columns["pages"].max(initial=0)) << 12)
+        self.digits = 8 if self.trace.bits == 32 else 12 if highest < 1 << 48 else 16  # of an address
         self.go(0)
 
     def go(self, step: int) -> None:
@@ -51,7 +53,7 @@ class Cursor:
         return False
 
     def pin(self, address: int, marked: tuple[int, ...] | None = None) -> None:
-        self.address, self.is_pinned = max(0, min(address, 0xFFFFFFFF)), True
+        self.address, self.is_pinned = max(0, min(address, self.trace.top)), True
         self.marked = self.marked if marked is None else frozenset(marked)
 
     def zoom(self, factor: float) -> None:

@@ -22,7 +22,8 @@ class HexPane(LinePane):
 
     @property
     def columns(self) -> int:
-        return 16 if self.width >= 75 else 8 if self.width >= 34 else 4
+        room = self.width - self.cursor.digits
+        return 16 if room >= 67 else 8 if room >= 26 else 4
 
     def _inspect(self, address: int, step: int) -> tuple[int | None, str]:
         memory = self.cursor.run.memory
@@ -38,13 +39,16 @@ class HexPane(LinePane):
         cursor, columns = self.cursor, self.columns
         row, size = cursor.address - cursor.address % columns, columns * self.height
         if not self._top <= row < self._top + size or self._top % columns:
-            self._top = max(0, min(row - self.height // 2 * columns, (1 << 32) - size))
+            self._top = max(0, min(row - self.height // 2 * columns, cursor.trace.top + 1 - size))
         self.note = f"{cursor.address:#x}" + (", pinned" if cursor.is_pinned else "")
-        return [self._row(start, columns) for start in range(self._top, min(self._top + size, 1 << 32), columns)]
+        return [
+            self._row(start, columns)
+            for start in range(self._top, min(self._top + size, cursor.trace.top + 1), columns)
+        ]
 
     def _row(self, start: int, columns: int) -> Line:
         cursor = self.cursor
-        digits: Line = [(f" {start:08x}", "dim")]
+        digits: Line = [(f" {start:0{cursor.digits}x}", "dim")]
         letters: Line = [(" ", "")]
         for address in range(start, start + columns):
             value, style = self._byte(address, cursor.step)
@@ -60,11 +64,11 @@ class HexPane(LinePane):
             "]" if start + columns - 1 in cursor.marked and start + columns not in cursor.marked else " ",
             "attack",
         )
-        return digits + (letters if self.width >= 10 + 4 * columns else letters[:1])
+        return digits + (letters if self.width >= cursor.digits + 2 + 4 * columns else letters[:1])
 
     def move(self, by: int) -> None:
         self.cursor.pin(self.cursor.address + by * self.columns)
 
     def click(self, x: int, y: int) -> None:
-        if 0 <= (column := (x - 9) // 3) < self.columns and y >= 0:
+        if 0 <= (column := (x - self.cursor.digits - 1) // 3) < self.columns and y >= 0:
             self.cursor.pin(self._top + y * self.columns + column)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from elench.engine.cgc.comparison import Comparison, compared
 from elench.engine.cgc.discovery import discover
+from elench.engine.cgc.leaks import OVER_READ
 from elench.engine.cgc.recording import open_run
 from elench.engine.cgc.replays import Replay
 from elench.tui.app.work.protocol import Send
@@ -41,6 +42,7 @@ class Indexing(NamedTuple):
 class Surveyed(NamedTuple):
     outcome: str
     crashed: bool
+    leaked: bool
     report: list[Paragraph]
 
 
@@ -71,4 +73,5 @@ def run(request: Find | Index | Survey | Compare, send: Send, cancelled: Callabl
         for replay in request.replays:
             opened = open_run(replay, progress)
             outcome = amount(opened.trace.steps, "instruction") if opened.trace.path else "no trace"
-            send(Surveyed(outcome, opened.crash is not None, report_of(opened, with_warnings=True)))
+            leaked = any(each.kind == OVER_READ for each in opened.sent.leaks)
+            send(Surveyed(outcome, opened.crash is not None, leaked, report_of(opened, with_warnings=True)))

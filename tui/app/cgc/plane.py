@@ -16,7 +16,6 @@ from elench.tui.app.widgets.panes import LinePane
 from elench.tui.text.cgc_wording import amount, escaped
 
 _RECENT = 256  # accesses that leave a trace on the plane
-_LABEL = 16
 
 
 class Stretch(NamedTuple):
@@ -33,6 +32,7 @@ class PlanePane(LinePane):
     def __init__(self, cursor: Cursor) -> None:
         super().__init__()
         self.cursor = cursor
+        self._label = cursor.digits + 8
         self._regions = regions(cursor.run)
         self._starts = [each.start for each in self._regions]
         placed = [each for each in cursor.run.calls if each.step is not None and each.size]
@@ -65,7 +65,7 @@ class PlanePane(LinePane):
 
     def _pipe(self, call: Call | None, way: str) -> Line:
         if call is None:
-            return [(f" {way} ", "dim"), ("nothing yet" if self.cursor.run.replay.logs else "no call log", "frame")]
+            return [(f" {way} ", "dim"), ("nothing yet" if self.cursor.run.has_log else "no call log", "frame")]
         is_now = call.step == self.cursor.step
         style = ("orange" if way == "in " else "cyan") + " bold" * is_now
         shaft = ("═" if is_now else "─") * 2
@@ -106,7 +106,7 @@ class PlanePane(LinePane):
         return [span for _, span in sorted(timed, key=lambda each: each[0])]
 
     def _plane(self, region: Region, spans: list[Stretch], rows: int) -> list[Line]:
-        width, size = max(1, self.width - _LABEL - 1), region.end - region.start
+        width, size = max(1, self.width - self._label - 1), region.end - region.start
         scale = -(-size // (width * rows))  # bytes to a cell
         cells: Line = [("·", "frame")] * -(-size // scale)
         for span in spans:
@@ -114,7 +114,7 @@ class PlanePane(LinePane):
             if low < high:
                 first, last = (low - region.start) // scale, (high - 1 - region.start) // scale
                 cells[first : last + 1] = [(span.glyph, span.style)] * (last + 1 - first)
-        labels = [[(f" {region.kind:<6}", "bold"), (f"{region.start:08x} ", "dim")]]
-        labels.append([(f"{amount(size, 'byte')} ".rjust(_LABEL)[-_LABEL:], "frame")])
+        labels = [[(f" {region.kind:<6}", "bold"), (f"{region.start:0{self.cursor.digits}x} ", "dim")]]
+        labels.append([(f"{amount(size, 'byte')} ".rjust(self._label)[-self._label :], "frame")])
         pieces = [cells[at : at + width] for at in range(0, len(cells), width)]
-        return [(labels[at] if at < 2 else [(" " * _LABEL, "")]) + piece for at, piece in enumerate(pieces)]
+        return [(labels[at] if at < 2 else [(" " * self._label, "")]) + piece for at, piece in enumerate(pieces)]

@@ -105,16 +105,22 @@ class InstructionsPane(Listing):
         mark = ("!", "attack") if is_event else ("●", "accent") if index in self.at.bookmarks else (" ", "")
         number = f"{index + 1:>{len(str(trace.steps))}} " * (width >= 60)
         style = "keyword" if flow >= Flow.TRAP else "function"
-        line = [mark, (f"{number}{instruction.address:08x} ", "dim"), (f"{mnemonic} ", style), (operands, "")]
+        # Where there is little room, the end of an address tells enough.
+        address = f"{instruction.address:0{self.at.digits}x}"[0 if width >= 60 else -8 :]
+        line = [mark, (f"{number}{address} ", "dim"), (f"{mnemonic} ", style), (operands, "")]
         aside = self._access(index)
         return [spread(line, aside, width) if width_of(line + aside) < width else line]
 
     def _access(self, step: int) -> Line:
         if call := self.at.stepper.calls.get(step):
-            return [(f"{call.name} {call.size}", "orange")]
+            return [(call.name + f" {call.size}" * bool(call.size or call.returned is None), "orange")]
         if not (numbers := self.at.trace.numbers(step)):
             return []
-        if len(numbers) > 2:
+        if len(numbers) > 2 or len({each.is_write for each in self.at.trace.accesses_of(step)}) < len(numbers):
+            own = self.at.trace.accesses_of(step, 8)
+            if len(own) == len(numbers) and len({each.is_write for each in own}) == 1:  # a wide access, in pieces
+                arrow, style = ("→", "magenta") if own[0].is_write else ("←", "dim")
+                return [(f"{sum(each.size for each in own)} bytes {arrow} {own[0].address:08x}", style)]
             return [(f"{len(numbers):,} accesses", "dim")]
         last = self.at.trace.access(numbers[-1])
         value = "?" if last.value is None else f"{last.value:x}"

@@ -9,6 +9,7 @@ from pathlib import Path
 from textual.app import ComposeResult
 from textual.binding import Binding
 
+from elench.engine.cgc.leaks import OVER_READ
 from elench.engine.cgc.recording import Recording
 from elench.engine.cgc.replays import Replay
 from elench.tui.app.cgc import jobs
@@ -57,7 +58,8 @@ class ReplayView(View, IndexedDocument):
             self.run = run
             if run.trace.steps:
                 self.timeline = TimelineView(Cursor(run), self.host.unicode)
-                self.timeline.cursor.go(run.crash.step or 0 if run.crash else 0)
+                leaked = next((each.step for each in run.sent.leaks if each.kind == OVER_READ), 0)
+                self.timeline.cursor.go(run.crash.step or 0 if run.crash else leaked)
             if run.notices:
                 warnings = amount(len(run.notices), "warning")
                 self.notify(f"{warnings} in the report: {run.notices[0].message}", severity="warning")
@@ -85,6 +87,8 @@ class ReplayView(View, IndexedDocument):
         step, cycle = cursor.step, cursor.trace.cycle(cursor.step)
         line: Line = [("▶ playing  ", "proved")] * self.timeline.is_playing
         line += [(f"#{step + 1} ", "key"), (f"{cursor.run.functions.label(step)}  ", "")]
+        if source := cursor.run.line(step):
+            line.append((f"{source}  ", "dim"))
         if event := cursor.stepper.events.get(step):
             line.append((f"{event}  ", "attack"))
         if call := cursor.stepper.calls.get(step):

@@ -12,7 +12,7 @@ from elench.tui.app.widgets.dialogs import Choice, Chooser, Prompt
 from elench.tui.app.widgets.view import View
 
 _PLACE = re.compile(
-    r"#?(?P<number>[\d,]{1,20})|(?:@|cycle\s+)(?:0x)?(?P<cycle>[0-9a-f]{1,16})|0x(?P<address>[0-9a-f]{1,8})"
+    r"#?(?P<number>[\d,]{1,20})|(?:@|cycle\s+)(?:0x)?(?P<cycle>[0-9a-f]{1,16})|0x(?P<address>[0-9a-f]{1,16})"
 )
 _FASTEST = 1 << 24
 
