@@ -11,7 +11,7 @@ from xml.etree.ElementTree import Element
 from elench.engine.cgc.markup import as_address, number, records, text_of, unknown_elements
 from elench.engine.source import Notice
 
-MAPPED_FILE = "mmap (file)"
+MAPPED_FILE, COMMAND_LINE = "mmap (file)", "execve (arguments)"  # what those calls also bring
 INPUTS = (
     "receive",
     "read",

@@ -70,7 +70,8 @@ def reported(event: Event, slicer: Slicer, functions: Functions) -> Crash:
         codes = np.flatnonzero(trace.sites == eip)
         code = trace.distinct(codes[0]).code if len(codes) == 1 else b""
         cause = _fault(slicer, functions, trace.steps, code)
-        return Crash(eip, event, last, cause, "" if cause else "the instruction that faulted is not in the trace")
+        is_told = cause or event.signal == "SIGTRAP"  # which comes after its instruction
+        return Crash(eip, event, last, cause, "" if is_told else "the instruction that faulted is not in the trace")
     return Crash(eip, event, remark="the trace does not end at the crash")
 
 

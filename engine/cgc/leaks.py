@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from elench.engine.cgc.calls import ALLOCATIONS, INPUTS, OUTPUTS, Call
-from elench.engine.cgc.lengths import length_inputs
+from elench.engine.cgc.lengths import length_of
 from elench.engine.cgc.memory import Transfer
 from elench.engine.cgc.origins import MEMORY, Goal, Link, Origin, Slicer, is_input
 from elench.engine.cgc.x86.cells import Cell
@@ -71,6 +71,10 @@ def _arrival(origin: Origin) -> _Arrival | None:
     return _Arrival(writer.call, writer.step, (writer.call.channel or 0, offset))
 
 
+def _places(byte: SentByte | None) -> set[int]:
+    return {each.address for each in byte.origin.chain} if byte else set()
+
+
 @dataclass
 class _Run:
     """Consecutive bytes of output that may be a leak. `echoed` counts those of input that led up to `anchor`."""
@@ -80,6 +84,8 @@ class _Run:
     link: Link
     anchor: _Arrival
     echoed: int = 0
+    is_inside: bool = False  # the read began before those
+    last_read: int = 0  # the step
     size: int = 0
     is_stale: bool = False
     is_loop: bool = False
@@ -87,12 +93,16 @@ class _Run:
     inputs: set[tuple[int, int]] = field(default_factory=set)
     doubts: set[str] = field(default_factory=set)
 
+    @property
+    def echo_start(self) -> tuple[int, int]:
+        return self.anchor.place[0], self.anchor.place[1] - self.echoed + 1
+
     def add(self, byte: SentByte) -> None:
         if self.size == len(self.data) and byte.at < len(byte.send.data):
             self.data.append(byte.send.data[byte.at])
         self.size += 1
         self.inputs |= byte.origin.inputs if byte.origin.is_single else set()
-        self.doubts |= byte.origin.doubts if not self.size - 1 else set()
+        self.doubts |= byte.origin.doubts if self.size == 1 else set()
 
 
 class LeakFinder:
@@ -106,7 +116,8 @@ class LeakFinder:
         self._run: _Run | None = None
         self._previous: SentByte | None = None
         self._last: _Arrival | None = None  # of the previous byte
-        self._echoed = 0
+        self._echoed = 0  # consecutive bytes of input, up to that one
+        self._lead: SentByte | None = None  # the byte before those
 
     def leaks(self) -> list[Leak]:
         self._close()
@@ -125,7 +136,8 @@ class LeakFinder:
                 self._run = self._over_read(byte, arrival) or self._repeated(byte, arrival)
         if self._run:
             self._run.add(byte)
-        self._previous, self._last, self._echoed = byte, arrival, self._echoed + 1 if is_next else 1
+        self._echoed, self._lead = (self._echoed + 1, self._lead) if is_next and self._previous else (1, self._previous)
+        self._previous, self._last = byte, arrival
 
     def _is_one_reply(self, one: SentByte, other: SentByte) -> bool:
         is_same = one.send.call.descriptor == other.send.call.descriptor
@@ -152,19 +164,22 @@ class LeakFinder:
             return False  # the reply goes on with more of the request
         trace = self._slicer.trace
         run.is_loop |= link.step != run.link.step and trace.code[link.step] == trace.code[run.link.step]
-        run.is_stale = is_stale
+        run.is_stale, run.last_read = is_stale, max(run.last_read, link.step)
         return True
 
     def _over_read(self, byte: SentByte, arrival: _Arrival | None) -> _Run | None:
         """The run that starts here, at the earliest place where this byte lay just after a byte of input."""
-        before = {each.address for each in self._previous.origin.chain} if self._previous else set()
+        before = _places(self._previous)
         for link in reversed(byte.origin.chain):
             is_echo = link.address - 1 in before
             anchor = self._last if is_echo else _arrival(self._origin(link.address - 1, link.step, link.number))
-            if anchor and not (arrival and arrival.follows(anchor)):
+            if anchor and anchor.step < link.step and not (arrival and arrival.follows(anchor)):
                 is_stale = self._is_stale(link, arrival, anchor)
                 if is_stale or (is_echo and not arrival):
-                    return _Run(OVER_READ, byte, link, anchor, self._echoed * is_echo, is_stale=is_stale)
+                    is_inside = link.address - self._echoed - 1 in _places(self._lead)
+                    return _Run(
+                        OVER_READ, byte, link, anchor, self._echoed * is_echo, is_inside, link.step, is_stale=is_stale
+                    )
         return None
 
     def _origin(self, address: int, step: int, number: int) -> Origin:
@@ -200,11 +215,14 @@ class LeakFinder:
 
     def _judged(self, run: _Run) -> Leak | None:
         anchor, send, is_over = run.anchor, run.first.send, run.kind == OVER_READ
-        length = length_inputs(self._slicer, send, run.link, run.is_loop)
-        length = {each for each in length if self._byte_of(each, anchor.step, send.step) is not None}
-        # A length that depends on the last byte echoed was found by searching for a terminator.
-        is_unterminated = is_over and run.echoed > 0 and anchor.place in length
-        length = set() if is_unterminated else length
+        inputs, read = length_of(self._slicer, send, run.link, run.is_loop)
+        # The length is in the request itself, and so after any older input that leaked.
+        older = max((each for each in run.inputs if each < anchor.place and each[0] == anchor.place[0]), default=None)
+        inputs = {each for each in inputs if not (older and run.echoed and each <= older < run.echo_start)}
+        length = {each for each in inputs if self._byte_of(each, anchor.step, send.step) is not None}
+        if is_searched := any(0 <= each - run.link.address <= run.size for each in read):
+            length = set()  # it was found by looking for a terminator
+        is_unterminated = is_over and (is_searched or not length) and self._is_string(run)
         if is_over and not self._is_telling(run, length, is_unterminated):
             return None
         facts = (
@@ -217,6 +235,11 @@ class LeakFinder:
         )
         found = tuple(sorted(length)), is_unterminated, tuple(sorted(run.inputs)), tuple(sorted(run.doubts))
         return Leak(run.kind, send.call, run.first.at, *facts, *found)
+
+    def _is_string(self, run: _Run) -> bool:
+        """Whether the input starts a string that goes on to the end of the run. Within a template, it does not."""
+        end = self._slicer.memory.byte(run.link.address + run.size, run.last_read)
+        return run.echoed > 0 and not run.is_inside and end == 0 and len(run.data) == run.size and all(run.data)
 
     def _is_telling(self, run: _Run, length: Collection[tuple[int, int]], is_unterminated: bool) -> bool:
         """Whether an over-read is more than a field that lies next to the input, or zeros that pad it."""

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from elench.engine.cgc.arrays import Array, nearest, rank
+from elench.engine.cgc.arrays import Array, nearest
 from elench.engine.cgc.calls import ALLOCATIONS, INPUTS, OUTPUTS, RELEASES, Call
 from elench.engine.cgc.touches import Touches
 from elench.engine.cgc.trace import Access, Trace
 
 _WITH_BUFFERS = (*INPUTS, *OUTPUTS, *ALLOCATIONS, *RELEASES, "random", "getrandom", "mremap")
+_NEAR = 16  # transfers that are tried without numpy, which is slow to start
 
 
 class Transfer(NamedTuple):
@@ -45,7 +46,6 @@ class Memory:
             self.transfers += (Transfer(call, step, at, len(data), True, False, data) for at, data in call.results)
         self.transfers.sort(key=lambda each: each.step)
         self._moments = [each.step for each in self.transfers]
-        self._steps = np.array(self._moments, np.int64)
         rows = [(each.address, each.size, each.is_write) for each in self.transfers]
         self._starts, self._sizes, self._writes = np.array(rows, np.uint64).reshape(-1, 3).T.copy()
 
@@ -59,8 +59,15 @@ class Memory:
             inside: Array = np.uint64(address) - self._starts[window] < self._sizes[window]
             return inside & (self._writes[window] != 0) if only_writes else inside
 
-        start = rank(self._steps, step + 1) - 1 if direction > 0 else rank(self._steps, step)
-        found = nearest(covers, start, direction, len(self._steps))
+        start = bisect_right(self._moments, step) - 1 if direction > 0 else bisect_left(self._moments, step)
+        for _ in range(_NEAR):
+            if not 0 <= (start := start + direction) < len(self.transfers):
+                return None
+            if 0 <= address - (each := self.transfers[start]).address < each.size and (
+                each.is_write or not only_writes
+            ):
+                return each
+        found = nearest(covers, start, direction, len(self.transfers))
         return None if found is None else self.transfers[found]
 
     def before(self, address: int, step: int, number: int, only_writes: bool = False) -> Access | Transfer | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -65,6 +66,7 @@ class Trace:
         self.steps, self.accesses, self.depths = len(self.code), len(columns["step"]), len(columns["row"]) - 1
         self.bits, self.word, self.top = facts.bits, facts.bits // 8, (1 << facts.bits) - 1
         self.has_registers = any(len(columns[name]) for name in store.REGISTERS)
+        self.access = lru_cache(maxsize=256)(self._access)  # a trail's neighbours meet the same ones
         self._accesses = [columns[name].item for name in ("step", "address", "size", "flags", "value")]
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -116,7 +118,7 @@ class Trace:
             return step + direction
         return nearest(lambda window: self.flows[self.code[window]] != Flow.KERNEL, step, direction, self.steps)
 
-    def access(self, number: int) -> Access:
+    def _access(self, number: int) -> Access:
         step, address, size, flags, value = [each(number) for each in self._accesses]
         known = value & (1 << 8 * size) - 1 if flags & HAS_VALUE else None
         return Access(number, step, address, size, bool(flags & IS_WRITE), known)

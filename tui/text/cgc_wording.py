@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
-from elench.engine.cgc.calls import ALLOCATIONS, INPUTS, OUTPUTS, RELEASES, Call
+from elench.engine.cgc.calls import ALLOCATIONS, COMMAND_LINE, INPUTS, OUTPUTS, RELEASES, Call
 from elench.engine.cgc.comparison import Comparison
 from elench.engine.cgc.crashes import Crash
 from elench.engine.cgc.deltas import OWN
@@ -114,6 +114,8 @@ def verdict(cause: Cause) -> str:
     subject = f"The {cause.kind}" + ("" if cause.value is None else f" {cause.value:#x}")
     if cause.inputs:
         return f"{subject} {'came' if cause.is_copy else 'was computed'} from {inputs(cause.inputs)}."
+    if any(each.call and each.call.name == COMMAND_LINE for each in cause.trail):
+        return f"{subject} {'came' if cause.is_copy else 'was computed'} from the command line."
     if cause.selectors:
         return (
             f"{subject} is not input, but was loaded or stored at an address that depends on {inputs(cause.selectors)}."

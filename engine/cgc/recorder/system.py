@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from elench.engine.cgc.calls import INPUTS, MAPPED_FILE, OUTPUTS
+from elench.engine.cgc.calls import COMMAND_LINE, INPUTS, MAPPED_FILE, OUTPUTS
 from elench.engine.cgc.linux import I386, name_of
 from elench.engine.cgc.manifests import Logged
 from elench.engine.cgc.recorder.tracee import Tracee
@@ -101,7 +101,7 @@ class SystemLog:
     def note_start(self) -> None:
         """Log the command line, which the kernel put on the stack."""
         start, end = map(int, self._tracee.state("stat").rpartition(b")")[2].split()[45:47] or (0, 0))
-        self.calls.append(Logged("execve", -1, results=((start, self._tracee.read(start, end - start)),)))
+        self.calls.append(Logged(COMMAND_LINE, -1, results=((start, self._tracee.read(start, end - start)),)))
 
     def _transfers(self, request: Request, call: Logged, returned: int) -> Iterator[Logged]:
         name, given = request.name, request.arguments
