@@ -45,7 +45,9 @@ from elench.engine.cgc.x86.vectors import vector_rules
 
 _OPAQUE = Rule(How.OPAQUE)
 _TRAPS = "int", "sysenter", "syscall"
-_UNFOLLOWED = "f", "xsave", "xrstor", "stmxcsr", "vstmxcsr", "iret", "tile"  # their state has no cells
+# The state that these read has no cells.
+_UNFOLLOWED = "f", "xsave", "xrstor", "stmxcsr", "vstmxcsr", "tile", "rdfsbase", "rdgsbase", "rdpkru"
+_MMX = [cell for number in range(8) for cell in cells(f"mm{number}", 8)]
 _VARIABLE_SHIFTS = "shl", "sal", "shr", "sar", "rol", "ror", "rcl", "rcr", "shld", "shrd"
 
 
@@ -58,22 +60,29 @@ def effect_of(code: bytes, bits: int) -> Effect:
         return Effect({cell: _OPAQUE for name, size in SIZES.items() if name not in kept for cell in cells(name, size)})
     decoded = Decoded(raw, bits)
     if decoded.name in _TRAPS:
-        clobbered = ("rax", "rcx", "r11") if bits == 64 else ("rax",)
-        return Effect({cell: computed(()) for name in clobbered for cell in cells(name, decoded.word)})
+        return Effect(_trap(decoded))
     addressing = _addressing(decoded)
     pointers = tuple(dict.fromkeys(each[0].name for each in map(register_cells, addressing) if each))
     read = _read(decoded, addressing)
     if raw.flow_control in (FlowControl.RETURN, FlowControl.INDIRECT_CALL, FlowControl.INDIRECT_BRANCH):
         target = cells(LOAD, decoded.word) if raw.flow_control == FlowControl.RETURN else decoded.values[0]
-        return Effect({}, computed(()), pointers, tuple(target[: decoded.word]))
-    is_opaque = decoded.name.startswith(_UNFOLLOWED) or any(map(_is_unfollowed, decoded.info.used_registers()))
-    anything = _OPAQUE if is_opaque else computed(read)
+        restored = dict.fromkeys(flag_cells(raw.rflags_modified), _OPAQUE)  # by `iret`
+        return Effect(restored, computed(()), pointers, tuple(target[: decoded.word]))
+    anything = _OPAQUE if _is_opaque(decoded) else computed(read)
     rules = _written(decoded, anything) | (integer_rules(decoded) or vector_rules(decoded) or {})
-    rules = _without_idle(rules | _cleared(decoded))
+    rules = _with_stack(rules | _cleared(decoded))
     if any(each.access in MAYBE_WRITES for each in decoded.info.used_memory()) or "maskmov" in decoded.name:
         anything = computed([*read, EVERY_LOAD])
     deciders, condition = _test(decoded, read)
     return Effect(rules, anything, pointers, (), deciders, condition, raw.is_string_instruction)
+
+
+def _trap(decoded: Decoded) -> Rules:
+    rules = dict.fromkeys(cells("rax", decoded.word), computed(()))
+    if decoded.name == "syscall" and decoded.word == 8:  # it keeps the return address and the flags in registers
+        rules |= dict.fromkeys(cells("rcx", 8), computed(()))
+        rules |= dict.fromkeys(cells("r11", 8), _OPAQUE)
+    return rules
 
 
 def _addressing(decoded: Decoded) -> list[int]:
@@ -81,12 +90,17 @@ def _addressing(decoded: Decoded) -> list[int]:
     used = decoded.info.used_memory()
     if decoded.has_memory_operand and decoded.raw.is_stack_instruction:
         return [each for each in (decoded.raw.memory_base, decoded.raw.memory_index) if each]
-    return [register for each in used for register in (each.base, each.index) if register]
+    # A gather's indices are wider than a pointer, so they count as data.
+    return [register for each in used for register in (each.base, not each.vsib_size and each.index) if register]
 
 
-def _is_unfollowed(used: iced.UsedRegister) -> bool:
-    is_known = register_cells(used.register) or RegisterExt.is_segment_register(used.register)
-    return used.access in READS and not is_known
+def _is_opaque(decoded: Decoded) -> bool:
+    """Whether it reads state that has no cells. A segment that only makes an address does not count."""
+    named = [decoded.raw.op_register(at) for at, kind in enumerate(decoded.kinds) if kind == "register"]
+    read = (each.register for each in decoded.info.used_registers() if each.access in READS)
+    unknown = (each for each in read if not register_cells(each))
+    is_unfollowed = any(each in named or not RegisterExt.is_segment_register(each) for each in unknown)
+    return is_unfollowed or decoded.name.startswith(_UNFOLLOWED)
 
 
 def _read(decoded: Decoded, addressing: list[int]) -> list[Cell]:
@@ -112,13 +126,18 @@ def _written(decoded: Decoded, anything: Rule) -> Rules:
         written = register_cells(used.register) if used.access in WRITES else ()
         if written and not (written[0].name == "rsp" and raw.is_stack_instruction):
             rules |= {cell: or_kept(cell) if used.access in MAYBE_WRITES else anything for cell in written}
+    if decoded.name.startswith(("f", "xrstor")):  # the x87 stack lies in the MMX registers
+        rules |= dict.fromkeys(_MMX, _OPAQUE)
     if decoded.name == "vzeroupper":
         return {cell: rule for cell, rule in copied(list(rules), ()).items() if cell.at >= 16}
     is_shift = decoded.name in _VARIABLE_SHIFTS and decoded.immediate is None  # by zero, it leaves the flags
-    for cell in flag_cells(raw.rflags_written | raw.rflags_undefined):
+    for cell in flag_cells(raw.rflags_written):
         rules[cell] = or_kept(cell) if is_shift or decoded.is_repeated else anything
+    # Processors differ in which of the undefined flags they leave alone.
+    rules |= {cell: or_kept(cell) for cell in flag_cells(raw.rflags_undefined)}
     for mask, value in (raw.rflags_cleared, 0), (raw.rflags_set, 1):
-        rules |= dict.fromkeys(flag_cells(mask), Rule(How.COPY, (*constant(value, 1),)))
+        fixed = Rule(How.COPY, (*constant(value, 1),))
+        rules |= dict.fromkeys(flag_cells(mask), anything if anything is _OPAQUE else fixed)
     return rules
 
 
@@ -136,11 +155,18 @@ def _cleared(decoded: Decoded) -> Rules:
     return rules
 
 
-def _without_idle(rules: Rules) -> Rules:
-    """The rules without those for the stack pointer, unless it is set from something else."""
-    sources = (source for cell, rule in rules.items() if cell.name == "rsp" for source in rule.sources)
-    is_set = any(each.name not in ("rsp", CONSTANT) for each in sources)
-    return rules if is_set else {cell: rule for cell, rule in rules.items() if cell.name != "rsp"}
+def _with_stack(rules: Rules) -> Rules:
+    """The stack pointer has rules only where it is set from something else.
+
+    They stand for the pushes and pops that follow too, so each is that of a sum.
+    """
+    own = {cell: rules.pop(cell) for cell in sorted(rules) if cell.name == "rsp"}
+    if any(each.name not in ("rsp", CONSTANT) for rule in own.values() for each in rule.sources):
+        below: list[Cell] = []
+        for cell, rule in own.items():
+            below += rule.sources
+            rules[cell] = computed(below)
+    return rules
 
 
 def _test(decoded: Decoded, read: list[Cell]) -> tuple[tuple[Cell, ...], str]:

@@ -56,7 +56,9 @@ def _string(decoded: Decoded) -> Rules:
 def _stack(decoded: Decoded) -> Rules | None:
     name, word, size = decoded.name, decoded.word, abs(decoded.raw.stack_pointer_increment)
     stack, frame = cells("rsp", word), cells("rbp", word)
-    if name == "push":
+    if name in ("enter", "leave") and decoded.raw.op_code().operand_size == 16:
+        return dict.fromkeys([*frame, *cells(STORE, size)], Rule(How.OPAQUE))
+    if name == "push" and decoded.values[0]:
         return copied(cells(STORE, size), decoded.values[0])
     if name == "pop":
         return copied(decoded.places[0], cells(LOAD, size))
@@ -65,7 +67,7 @@ def _stack(decoded: Decoded) -> Rules | None:
     if name == "enter" and not decoded.raw.immediate(1):
         return copied(cells(STORE, word), frame) | carried(frame, stack)
     if name == "enter":
-        return dict.fromkeys(cells(STORE, size), Rule(How.OPAQUE)) | carried(frame, stack)
+        return carried(frame, stack)
     if name in ("pushad", "popad"):
         saved = [cell for register in reversed(GENERAL[:8]) for cell in cells(register, 4)]
         popped = {cell: rule for cell, rule in copied(saved, cells(LOAD, 32)).items() if cell.name != "rsp"}
@@ -85,7 +87,7 @@ def _moving(decoded: Decoded) -> Rules | None:
         return _zero_extended(dict.fromkeys(cells("rdx", size), computed(cells("rax", 1, size - 1))), "rdx", decoded)
     if name == "xchg":
         return copied(places[0], values[1]) | copied(places[1], values[0])
-    if name in ("bswap", "movbe"):
+    if name == "movbe" or (name == "bswap" and len(places[0]) > 2):  # else its result is undefined
         return copied(places[0], values[-1][::-1])
     if name == "xlatb":
         return copied(cells("rax", 1), cells(LOAD, 1))

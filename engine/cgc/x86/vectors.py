@@ -39,6 +39,9 @@ _ELEMENTWISE = re.compile(
     r"p(?:(?:add|sub)u?s|cmpeq|cmpgt|m(?:in|ax)[us]|avg|sign|mulhu?|s(?:ll|rl|ra)v)([bwdq])"
     r"|(?:add|sub|mul|div|min|max|cmp)(p[sd])"
 )
+_SCALAR = re.compile(
+    r"(?:(?P<binary>add|sub|mul|div|min|max|cmp)|sqrt|rsqrt|rcp|round|cvt(?P<source>s[sdi])2)(?P<result>s[sd])"
+)
 _CANCELLING = re.compile(r"p?(?:xor|andn)(?:p?[sdq])?|psub[bwdq]|pcmp(eq|gt)[bwdq]")
 
 
@@ -47,6 +50,8 @@ def vector_rules(decoded: Decoded) -> Rules | None:
     if name.startswith(("xsave", "fxsave", "xrstor", "fxrstor")):
         return _saved(name, 16 if decoded.word == 8 else 8)
     operands = decoded.values[: -1 if decoded.immediate is not None else None]
+    if found := re.fullmatch(r"kmov([bwdq])", name):
+        return copied(decoded.places[0], operands[1][: _ELEMENTS[found[1]]])
     is_vector = any(each and each[0].name.startswith(("v", "mm")) for each in operands)
     if not is_vector or not all(operands) or decoded.places[0][0].name[0] == "k":
         return None
@@ -79,7 +84,8 @@ def _saved(name: str, count: int) -> Rules:
     if "rstor" in name:
         upper = _LANE if name[0] == "f" else SIZES["v0"]
         restored = (cell for number in range(count if name[0] == "f" else 32) for cell in cells(f"v{number}", upper))
-        rules = dict.fromkeys(restored, Rule(How.OPAQUE)) | rules
+        masks = (cell for number in range(8 * (name[0] == "x")) for cell in cells(f"k{number}", 8))
+        rules = dict.fromkeys(chain(restored, masks), Rule(How.OPAQUE)) | rules
     return rules
 
 
@@ -118,6 +124,10 @@ def _placed(name: str, size: int, first: list[Cell], second: list[Cell], immedia
         parts = _split(first, element)
         parts[immediate % len(parts)] = second[:element]
         return _joined(parts)
+    if name == "insertps":
+        parts = _split(first, 4)
+        parts[immediate >> 4 & 3] = second if second[0].name == LOAD else _split(second, 4)[immediate >> 6]
+        return _joined(constant(0, 4) if immediate >> at & 1 else each for at, each in enumerate(parts))
     if found := re.fullmatch(r"pextr([bwdq])|extract(ps)|extract[if](?:128|(?:32|64)x[248])", name):
         parts = _split(second, _ELEMENTS.get(found[1] or found[2], size))
         return parts[immediate % len(parts)]
@@ -189,6 +199,22 @@ def _calculated(name: str, targets: list[Cell], operands: list[list[Cell]], imme
     if immediate is not None and name in ("permq", "permpd"):
         picks = [immediate >> shift & 3 for shift in (0, 2, 4, 6)]
         return copied(targets, _joined(_split(half, 8)[each] for half in _split(second, 32) for each in picks))
+    if immediate is not None and name == "permilps":
+        return copied(targets, _shuffled("pshufd", len(targets), second, second, immediate) or ())
+    if immediate is not None and name == "permilpd":
+        return copied(targets, _shuffled("shufpd", len(targets), second, second, immediate) or ())
+    if found := _SCALAR.fullmatch(name):
+        size = _ELEMENTS[found["result"]]
+        read = second[: _ELEMENTS.get(found["source"] or found["result"])] + first[:size] * bool(found["binary"])
+        return copied(targets, first) | dict.fromkeys(targets[:size], computed(read))
+    if found := re.fullmatch(r"cvtt?(s[sd])2si", name):
+        return dict.fromkeys(targets, computed(second[: _ELEMENTS[found[1]]]))
+    if found := re.fullmatch(r"p?blendv(b|p[sd])", name):
+        *choices, mask = operands[1:] if len(operands) == 4 else (*operands, cells("v0", _LANE))
+        return _chosen(targets, choices, mask, _ELEMENTS[found[1]])
+    if found := re.fullmatch(r"pmaskmov([dq])|maskmov(p[sd])", name):
+        old = [cells(LOAD, len(targets))] * (targets[0].name == STORE)
+        return _chosen(targets, [second, *old], first, _ELEMENTS[found[1] or found[2]])
     if found := re.fullmatch(r"pmovsx([bwd])([wdq])", name):
         return united(map(signed, _split(targets, _ELEMENTS[found[2]]), _split(second, _ELEMENTS[found[1]])))
     if found := re.fullmatch(r"pack[su]s([wd])[bw]", name):
@@ -202,6 +228,12 @@ def _calculated(name: str, targets: list[Cell], operands: list[list[Cell]], imme
         picks_of = ((zip(place, controls, strict=True), data) for place, data, controls in lanes)
         return {cell: Rule(How.PICKED, (control, *data)) for pairs, data in picks_of for cell, control in pairs}
     return None
+
+
+def _chosen(targets: list[Cell], choices: list[list[Cell]], mask: list[Cell], element: int) -> Rules:
+    """The rules of a choice by the sign of each element of a vector."""
+    signs = (mask[at | element - 1] for at in range(len(targets)))
+    return {target: computed(sources) for target, *sources in zip(targets, *choices, signs, strict=False)}
 
 
 def _masked(rules: Rules, decoded: Decoded) -> Rules:
