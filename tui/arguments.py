@@ -161,8 +161,9 @@ def _add_cgc(command: Parser) -> None:
         return added
 
     summary = "run an i386 or x86-64 Linux program on this standard input, and record it"
-    warning = "This is no sandbox: the program runs with all your rights. Record only what you would run."
-    _add_record(actions.add_parser("record", help=summary, description=f"{_sentence(summary)}\n{warning}"))
+    warning = "This is no sandbox: the program runs with all your rights."
+    usage = "%(prog)s --out DIR [OPTION...] -- PROGRAM [ARG...]"
+    _add_record(actions.add_parser("record", help=summary, usage=usage, description=f"{_sentence(summary)}\n{warning}"))
     action("report", "say what each replay did, and which input caused its crash or its leak")
     action("compare", "find where two replays first part")
     derive = action("derive", "write the five files that the monitor's viewer reads")

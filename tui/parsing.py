@@ -27,7 +27,7 @@ EXAMPLES = {
     "elench recheck": "report.json --model handshake.pv",
     "elench export": "handshake.pv --to tptp -o handshake.p",
     "elench cgc": "report cgcArtifacts",
-    "elench cgc record": "--out crash -- ./server < request.bin",
+    "elench cgc record": "--out crash -- ./server --debug < request.bin",
     "elench cgc report": "cgcArtifacts --json",
     "elench cgc compare": "cgcArtifacts --replay poll --replay POV",
     "elench cgc derive": "cgcArtifacts --out derived",

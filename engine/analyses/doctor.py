@@ -1,9 +1,11 @@
-"""Which back ends this machine has, and whether each external prover works as Elench calls it."""
+"""Which back ends this machine has, whether each external prover works as Elench calls it, and if it can record."""
 
 from __future__ import annotations
 
 import importlib
+import os
 import shlex
+import sys
 import time
 from collections.abc import Mapping
 from importlib import metadata
@@ -16,13 +18,14 @@ from elench.engine.language.syntax.load import load_sources
 from elench.engine.provers.external.programs import PROGRAMS, Program, Unavailable, located, version_of
 from elench.engine.provers.interface import GaveUp, Job, Proof, Run
 from elench.engine.runtime.portfolio.registry import chosen
-from elench.engine.source import Source
+from elench.engine.source import InputError, Source
 
 _PACKAGES = {"horn": "", "asp": "clingo", "z3": "z3-solver"}
 _TRIAL = """free c: channel. free s, k: bitstring [private]. fun senc(bitstring, bitstring): bitstring.
 reduc forall m: bitstring, key: bitstring; sdec(senc(m, key), key) = m.
 query attacker(s). process out(c, senc(s, k)); out(c, k)"""
 _TRIAL_SECONDS = 10
+_LOADER_32 = "/lib/ld-linux.so.2"
 
 
 class Diagnosis(NamedTuple):
@@ -39,6 +42,21 @@ class Diagnosis(NamedTuple):
 def diagnosed(programs: Mapping[str, str]) -> list[Diagnosis]:
     built_in = [_built_in(name, package) for name, package in _PACKAGES.items()]
     return built_in + [_external(each, programs) for each in PROGRAMS.values()]
+
+
+def recorder() -> Diagnosis:
+    """Whether `cgc record` works. Python is started under ptrace, and killed before its first instruction."""
+    from elench.engine.cgc.recorder.tracee import traced
+
+    try:
+        with traced([sys.executable], sys.executable, None):
+            pass
+    except InputError as error:
+        return Diagnosis("record", False, "", error.message, error.hint)
+    if os.path.exists(_LOADER_32):
+        return Diagnosis("record", True, "ptrace", "for x86-64 and i386 programs")
+    advice = "`apt install libc6-i386` for the other i386 programs, and `gcc-multilib` to build them"
+    return Diagnosis("record", True, "ptrace", "for x86-64 programs, and static i386 ones", advice)
 
 
 def _built_in(name: str, package: str) -> Diagnosis:

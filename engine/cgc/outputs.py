@@ -6,12 +6,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from elench.engine.cgc.calls import OUTPUTS, Call
-from elench.engine.cgc.leaks import OVER_READ, Leak, LeakFinder, SentByte
+from elench.engine.cgc.leaks import Leak, judged
 from elench.engine.cgc.memory import Transfer
 from elench.engine.cgc.origins import MEMORY, Goal, Origin, Slicer
+from elench.engine.cgc.requests import Requests
+from elench.engine.cgc.suspects import OVER_READ, SentByte, SuspectFinder
 from elench.engine.cgc.x86.cells import Cell
 
-MOST_LINKS = 1_000_000  # followed for all the output
+MOST_LINKS = 1_000_000  # followed for all the output, and again for the lengths of its leaks
 _TRAIL = 200  # links, for each byte
 
 
@@ -52,7 +54,8 @@ def examined(slicer: Slicer) -> Sent:
     sends = [
         each for each in slicer.memory.transfers if each.is_buffer and each.call.name in OUTPUTS and each.step >= 0
     ]
-    finder, stretches, left = LeakFinder(slicer), list[Stretch](), sum(each.size for each in sends)
+    requests = Requests(slicer.memory)
+    finder, stretches, left = SuspectFinder(slicer, requests), list[Stretch](), sum(each.size for each in sends)
     for byte in _followed(slicer, sends):
         finder.note(byte)
         own = _stretch(byte.send.call, byte.at, byte.origin)
@@ -61,7 +64,13 @@ def examined(slicer: Slicer) -> Sent:
             own = own._replace(size=own.size + 1)
         stretches.append(own)
         left -= 1
-    return Sent(stretches, sorted(finder.leaks(), key=lambda each: each.kind != OVER_READ), left)
+    leaks, limit = list[Leak](), slicer.links + MOST_LINKS
+    for suspect in sorted(finder.suspects, key=lambda each: each.kind != OVER_READ):
+        if slicer.links > limit:
+            left += suspect.size
+        elif leak := judged(suspect, slicer, requests):
+            leaks.append(leak)
+    return Sent(stretches, leaks, left)
 
 
 def _followed(slicer: Slicer, sends: list[Transfer]) -> Iterator[SentByte]:

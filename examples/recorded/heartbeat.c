@@ -1,43 +1,39 @@
 /* A small Heartbleed. The server echoes a heartbeat's payload, and believes the length that the heartbeat claims.
  *
- * A request is a line: "L" and a password to log in, or "H", two digits of length and a payload.
- * With -DMENDED, a heartbeat that claims more than it holds is refused.
+ * A record is a byte of size, and then "L" and a login, or "H", two bytes of claimed length, and a payload.
+ * With -DMENDED, a heartbeat that claims more than it holds is dropped.
  */
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-struct connection {
-    char request[48];
-    char session_key[32];
-};
+static struct {
+    unsigned char record[48];
+    char session_key[24];
+} connection = {.session_key = "key=6f1e0c55d2b7a948"};
 
-static void heartbeat(const char *request, size_t received)
+static void heartbeat(const unsigned char *record, size_t size)
 {
-    size_t claimed = (request[1] - '0') * 10 + (request[2] - '0');
+    static unsigned char reply[3 + 0xffff];
+    size_t claimed = record[1] << 8 | record[2];
 #ifdef MENDED
-    if (3 + claimed > received) {
-        puts("refused");
+    if (3 + claimed > size)
         return;
-    }
 #endif
-    char *reply = malloc(claimed + 1);
-    memcpy(reply, request + 3, claimed);
-    reply[claimed] = '\n';
-    fwrite(reply, 1, claimed + 1, stdout);
-    free(reply);
+    reply[0] = 'R';
+    reply[1] = claimed >> 8;
+    reply[2] = claimed;
+    memcpy(reply + 3, record + 3, claimed);
+    write(1, reply, 3 + claimed);
 }
 
 int main(void)
 {
-    struct connection *own = calloc(1, sizeof *own);
-    strcpy(own->session_key, "key=6f1e0c55d2b7a948");
-    while (fgets(own->request, sizeof own->request, stdin)) {
-        if (own->request[0] == 'H')
-            heartbeat(own->request, strlen(own->request));
+    unsigned char size;
+    while (read(0, &size, 1) == 1 && size <= sizeof connection.record && read(0, connection.record, size) == size) {
+        if (connection.record[0] == 'H')
+            heartbeat(connection.record, size);
         else
-            puts("welcome");
-        fflush(stdout);
+            write(1, "welcome\n", 8);
     }
     return 0;
 }

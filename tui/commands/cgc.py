@@ -46,7 +46,7 @@ def _report(selection: _Selection, arguments: Namespace, console: Console) -> Js
     for at, each in enumerate(selection.runs()):
         if left := each.sent.left:
             selection.warn(
-                [Notice("limit", f"{each.replay.name}: the last {left:,} bytes of output were not examined")]
+                [Notice("limit", f"{each.replay.name}: {left:,} bytes of output were not examined for leaks")]
             )
         if arguments.json:
             replays.append(written_run(each))

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from argparse import Namespace
 
-from elench.engine.analyses.doctor import diagnosed
+from elench.engine.analyses.doctor import diagnosed, recorder
 from elench.engine.evidence.text.words import wrapped
 from elench.tui.console import Console, Status
 
 
 def run(arguments: Namespace, console: Console) -> Status:
-    found = diagnosed(dict(arguments.programs))
+    found, tracer = diagnosed(dict(arguments.programs)), recorder()
     if arguments.json:
-        console.reply(backends=[each._asdict() for each in found])
+        console.reply(backends=[each._asdict() for each in found], recorder=tracer._asdict())
         return Status.WELL
-    for each in found:
+    for each in *found, tracer:
         opening = f"{each.backend:<10}{'found' if each.found else 'broken' if each.broken else 'missing':<9}"
         console.show(wrapped(", ".join(filter(None, (each.version, each.detail))), console.width, opening))
         if each.advice:

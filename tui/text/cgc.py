@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from elench.engine.cgc.deltas import OWN, TENET
-from elench.engine.cgc.leaks import OVER_READ
 from elench.engine.cgc.overwrites import Cause
 from elench.engine.cgc.recording import Recording
+from elench.engine.cgc.suspects import OVER_READ
 from elench.engine.cgc.written import written_functions
 from elench.engine.evidence.text.words import wrapped
 from elench.tui.text import cgc_wording as wording

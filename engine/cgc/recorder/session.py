@@ -98,10 +98,13 @@ def _program(name: str) -> Image:
 
 
 def _function(program: Image, name: str) -> int:
-    for start, (own, _) in program.functions.items():
-        if own == name:
-            return start
-    raise InputError(f"{program.path} has no function {name}", hint=f"--start takes one of its symbols, or `{LOADER}`")
+    """The function of this name, or the compiler's one copy of it, such as `parse.isra.0`."""
+    starts = {own: start for start, (own, _) in program.functions.items() if not own.endswith(".cold")}
+    found = [name] if name in starts else sorted(each for each in starts if each.startswith(f"{name}."))
+    if len(found) != 1:
+        hint = f"name one of {', '.join(found)}" if found else f"--start takes one of its symbols, or `{LOADER}`"
+        raise InputError(f"{program.path} has no function {name}", hint=hint)
+    return starts[found[0]]
 
 
 @contextmanager

@@ -25,6 +25,7 @@ _SOCKET_CALLS = {9: "send", 10: "recv", 11: "sendto", 12: "recvfrom", 16: "sendm
 _SOCKET_CALLS |= {20: "sendmmsg"}
 _FLAGS_AT = {"recv": 3, "recvfrom": 3, "recvmsg": 2, "recvmmsg": 3}
 _PEEK, _ANONYMOUS, _PAGE = 2, 0x20, 4096
+_USER = (1 << 57) - 1  # the bits of a program's addresses
 _CHANGED = re.compile(rb"[^\0](?:\0{0,7}[^\0])*")
 
 
@@ -121,7 +122,7 @@ class SystemLog:
                     yield replace(call, address=address, size=own, data=data, offset=offset, room=room, size_at=size_at)
                     offset, size = offset + own, size - own
         if not is_logged:
-            yield replace(call, offset=offset)
+            yield replace(call, address=given[1] & _USER, offset=offset)
         if not (name in _FLAGS_AT and given[_FLAGS_AT[name]] & _PEEK):
             self._moved[key] += offset - start
 

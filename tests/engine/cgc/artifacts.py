@@ -10,6 +10,7 @@ from tests import ROOT
 TREE = ROOT / "examples/cgc/cgcArtifacts"
 SET = "CBe1e2c401"
 POLL, SMASH, POINTER = f"SP_{SET}_000000", f"POV_{SET}_ATH_000000", f"POV_{SET}_ATH_000001"
+RECORDED = ROOT / "examples/recorded"
 OFFSETS = [42, 43, 44, 45]  # of "EVIL" in the input that smashes the stack
 
 
@@ -36,8 +37,14 @@ def write(folder: Path, files: dict) -> Path:
     return folder
 
 
-def only(path: Path):
-    (replay,) = discover(str(path)).replays
+def saved(name: str = "heartbleed") -> dict[str, str]:
+    """A saved recording, with its trace unpacked."""
+    trace = gzip.decompress((RECORDED / name / "trace.txt.gz").read_bytes()).decode()
+    return {"trace.txt": trace, "recording.json": (RECORDED / name / "recording.json").read_text()}
+
+
+def only(path: Path, *binaries: Path):
+    (replay,) = discover(str(path), None, [*map(str, binaries)]).replays
     return open_run(replay)
 
 

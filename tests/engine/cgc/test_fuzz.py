@@ -3,6 +3,7 @@
 import gzip
 import json
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 from hypothesis import given
@@ -16,7 +17,8 @@ from elench.engine.cgc.regions import regions
 from elench.engine.cgc.written import written_run
 from elench.engine.source import InputError
 from elench.tui.text.cgc import run_lines
-from tests.engine.cgc.artifacts import POINTER, texts, write
+from tests.engine.cgc.artifacts import POINTER, saved, texts, write
+from tests.engine.cgc.imported import elf, in_tenets_format
 from tests.fuzzing import seeded
 
 SAMPLES = [{name: text.encode() for name, text in each.items()} for each in (texts(), texts(POINTER))]
@@ -43,5 +45,25 @@ def test_damaged_artifacts_are_read_as_far_as_they_go(sample, edits, packed_shar
             return
         for run in map(open_run, replays):
             assert run.trace.steps <= files["run.txt"].count(b"\n") + 1 or packed_share is not None
-            assert json.dumps(written_run(run)) and run_lines(run, 80) and len(derived(run)) == 5
-            assert all(map(json.loads, trace_events(run, 1))) and all(each.start < each.end for each in regions(run))
+            is_told_in_every_way(run)
+
+
+def is_told_in_every_way(run):
+    assert json.dumps(written_run(run)) and run_lines(run, 80) and len(derived(run)) == 5
+    assert all(map(json.loads, trace_events(run, 1))) and all(each.start < each.end for each in regions(run))
+
+
+@seeded(60)
+@given(st.booleans(), st.lists(EDITS, max_size=4))
+def test_damaged_recordings_imports_and_binaries_are_read_as_far_as_they_go(is_imported, edits):
+    recording = saved()
+    files = {name: text.encode() for name, text in recording.items()}
+    if is_imported:
+        files = {"run.log": in_tenets_format(recording["trace.txt"]).encode(), "server": elf(recording["trace.txt"])}
+    for which, share, lost, splice in edits:
+        name = list(files)[which % 2]
+        at = int(share * len(files[name]))
+        files[name] = files[name][:at] + splice + files[name][at + lost :]
+    with tempfile.TemporaryDirectory() as folder, suppress(InputError):
+        for replay in discover(str(write(Path(folder), files)), None, [f"{folder}/server"]).replays:
+            is_told_in_every_way(open_run(replay))

@@ -6,7 +6,8 @@ import pytest
 
 from elench.engine.cgc.instructions import Flow
 from elench.tui.app.widgets.footer import bindings_of
-from tests.engine.cgc.artifacts import POINTER, POLL, SMASH, TREE, folder_of, listing, texts, write
+from tests.engine.cgc.artifacts import POINTER, POLL, RECORDED, SMASH, TREE, folder_of, listing, saved, texts, write
+from tests.engine.cgc.imported import in_tenets_format
 from tests.tui.app.driver import opened
 
 
@@ -67,6 +68,43 @@ def test_stepping_goes_both_ways_and_the_panes_follow():
         assert "The cycles run from" in driver.press("t", "@", "1", "enter")
 
 
+def test_a_leak_opens_at_its_read_and_one_key_leads_to_its_length():
+    with timeline(RECORDED / "heartbleed", (80, 24)) as driver:
+        assert "memcpy+0xf  bare.c:23  reads what leaks" in driver.screen
+        screen = driver.press("i")
+        assert "48[00 41]62" in screen and "the request: read 7 bytes" in screen
+
+
+def test_the_registers_follow_the_cursor_and_lead_to_their_writes_and_their_origin():
+    with timeline(RECORDED / "heartbleed") as driver:
+        view, cursor = driver.view, driver.view.cursor
+        driver.press("v")
+        while view.pane is not view.registers:
+            driver.press("tab")
+        assert ">rdx 0000000000000044 " in driver.press("down", "down")
+        sent = cursor.step
+        assert "writes rdx" in driver.press("w") and ">rdx 0000000000000044*" in driver.screen
+        written = cursor.step
+        assert written < sent and cursor.trace.instruction(written).text.split()[1].startswith("rdx,")
+        driver.press("W")
+        assert cursor.step > sent
+        assert "rdx was computed from input offsets 39 to 40" in driver.press("u", "o")
+
+
+def test_without_their_values_the_registers_show_what_copies_tell():
+    with timeline(folder_of(SMASH)) as driver:
+        driver.press("i")
+        while driver.view.pane is not driver.view.registers:
+            driver.press("tab")
+        assert "ebx 00000000" in driver.screen and "esp ········" in driver.screen
+
+
+def test_the_next_write_of_a_byte_passes_over_its_reads():
+    with timeline(RECORDED / "heartbleed") as driver:
+        driver.press("t", *"47", "enter")
+        assert "#111: read writes 0x403000" in driver.press("W")
+
+
 def test_zoom_pan_and_play():
     with timeline(folder_of(POLL)) as driver:
         cursor = driver.view.cursor
@@ -79,7 +117,15 @@ def test_zoom_pan_and_play():
 
 
 @pytest.mark.parametrize(
-    "files", [texts(), {"r.txt": listing((0x1000, "90"))}, texts() | {"run.txt": None}], ids=range(3)
+    "files",
+    [
+        texts(),
+        {"r.txt": listing((0x1000, "90"))},
+        texts() | {"run.txt": None},
+        saved(),
+        {"r.log": in_tenets_format(saved()["trace.txt"]).replace("=0x40", "=0xfffff80000000")},
+    ],
+    ids=range(5),
 )
 def test_every_key_works_in_every_pane_at_any_size_in_ascii(tmp_path, files):
     if "blocks.txt" in files:

@@ -1,6 +1,5 @@
 /* Ways to fail under Linux. The first argument picks one. Most put input bytes 40 on over a function pointer. */
 #define _GNU_SOURCE
-#include <alloca.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <setjmp.h>
@@ -40,6 +39,12 @@ __attribute__((noinline)) static int smash(const char *given, size_t size)
     return local[0];
 }
 
+__attribute__((noinline)) static int finish(void)
+{
+    box.handler();
+    return 8;
+}
+
 int main(int argc, char **argv)
 {
     char *volatile target = box.name;
@@ -68,6 +73,10 @@ int main(int argc, char **argv)
         ssize_t size = read(0, line, sizeof line - 1);
         if (IS("memcpy"))
             memcpy(target, line, size);
+        if (IS("late")) {
+            memcpy(target, line, size);
+            return finish();
+        }
         if (IS("memmove"))
             memmove(target, memcpy(target + 3, line, size), size);
         if (IS("strcpy"))
