@@ -23,7 +23,7 @@ class HexPane(LinePane):
     @property
     def columns(self) -> int:
         room = self.width - self.cursor.digits
-        return 16 if room >= 67 else 8 if room >= 26 else 4
+        return 16 if room >= 66 else 8 if room >= 26 else 4
 
     def _inspect(self, address: int, step: int) -> tuple[int | None, str]:
         memory = self.cursor.run.memory
