@@ -11,9 +11,9 @@ from msgspec import UNSET
 
 from elench.engine.evidence.report import schema
 from elench.engine.evidence.report.results import Proved, Report
-from elench.engine.kernel.proofs import conditions
 from elench.engine.kernel.proofs.saturation import RESTRICTED
 from elench.engine.kernel.schedule import Rejected
+from elench.engine.language.model.kinds import CONCLUSIONS
 from elench.engine.language.model.requisites import UNEXAMINED, VACUOUS, asking, emptiness, requisites, shown_empty
 from elench.engine.language.problem import Problem
 from elench.engine.provers.certificates import Certificates
@@ -79,7 +79,7 @@ class Audit:
 
         model, deadline = self.problem.model, time.monotonic() + max(LEAST_SECONDS, MULTIPLE * self._seconds)
         if self.problem.privacy is not None:
-            drawn = [at for at in doubted if model.queries[at].kind in conditions.CONCLUSIONS]
+            drawn = [at for at in doubted if model.queries[at].kind in CONCLUSIONS]
             finishes = tuple(at for at, each in enumerate(model.queries) if each.kind == "reachability")
             for theorem in unreachable(self.problem, Approach(finishes), deadline) if drawn and finishes else ():
                 role = model.queries[theorem.query]

@@ -6,13 +6,13 @@ import time
 from collections import Counter
 from collections.abc import Container
 
-from elench.engine.analyses.privacy.plain import CONCLUSIONS
 from elench.engine.analyses.suite.emptiness import are_expected
 from elench.engine.evidence.report.results import Attacked, Report
 from elench.engine.evidence.text.advice import advice_sentences, change_lines
 from elench.engine.evidence.text.attack import attack_lines
 from elench.engine.evidence.text.verdicts import equation_lines, ground_sentences, left_out_lines, verdict_lines
 from elench.engine.evidence.text.words import wrapped
+from elench.engine.language.model.kinds import CONCLUSIONS
 
 
 def report_lines(

@@ -24,11 +24,12 @@ from elench.engine.analyses.privacy.idealisation import (
     irregularities,
     shape_of,
 )
-from elench.engine.analyses.privacy.plain import BOTH, CONCLUSIONS, USER_FLAGS
+from elench.engine.analyses.privacy.plain import BOTH, USER_FLAGS
 from elench.engine.analyses.privacy.protocol import Protocol, Receive, Role, Send, Step
 from elench.engine.analyses.privacy.safety import TestRun, test_runs
 from elench.engine.analyses.privacy.worlds import Worlds
 from elench.engine.language.model import process as pi
+from elench.engine.language.model.kinds import CONCLUSIONS
 from elench.engine.language.model.model import Model, SelectionHint
 from elench.engine.language.model.query import (
     NEVER,

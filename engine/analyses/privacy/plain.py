@@ -6,8 +6,6 @@ from typing import NamedTuple
 
 from elench.engine.source import Position
 
-CONCLUSIONS = ("unlinkability", "anonymity")
-PRIVACY_KINDS = (*CONCLUSIONS, "frame-opacity", "well-authentication")
 USER_FLAGS = ("ideal-no-check", "ideal-automatic", "ideal-semantic", "ideal-syntaxic", "only-fo", "only-wa")
 MEANINGS = ("blocks", "else")  # of an `if` whose condition fails: ProVerif's, and that of the method's calculus
 BOTH = "both"

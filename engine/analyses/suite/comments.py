@@ -16,8 +16,8 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
-from elench.engine.analyses.privacy.plain import PRIVACY_KINDS
 from elench.engine.analyses.suite.cases import ALIASES, WORDS
+from elench.engine.language.model.kinds import PRIVACY_KINDS
 from elench.engine.language.model.query import Query
 from elench.engine.source import InputError, Position, Source
 

@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from elench.engine.analyses.privacy.encoding import Encoding, encode
-from elench.engine.analyses.privacy.plain import PRIVACY_KINDS
 from elench.engine.analyses.privacy.recognition import is_privacy_model
 from elench.engine.analyses.suite.blocks import PHRASES, block_of
 from elench.engine.analyses.suite.cases import EVERY, Case, Goal, Order, Task, digest_of
@@ -18,6 +17,7 @@ from elench.engine.analyses.suite.loading import Acceptance, acceptance_row, des
 from elench.engine.analyses.suite.outcomes import RECORDABLE, WHOLE_FILE, Edit, Examined, Row, failed
 from elench.engine.analyses.suite.solving import SearchReport, read_search_report, solve
 from elench.engine.analyses.suite.store import Store, Untrusted
+from elench.engine.language.model.kinds import PRIVACY_KINDS
 from elench.engine.language.model.model import Model
 from elench.engine.language.model.requisites import UNEXAMINED, VACUOUS
 from elench.engine.language.problem import Problem

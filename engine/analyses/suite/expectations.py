@@ -9,11 +9,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from elench.engine.analyses.privacy.plain import CONCLUSIONS, PRIVACY_KINDS
 from elench.engine.analyses.suite.blocks import Block, paired
 from elench.engine.analyses.suite.cases import EVERY, Case
 from elench.engine.analyses.suite.comments import Commented, Pragma, Span
 from elench.engine.analyses.suite.outcomes import squeezed
+from elench.engine.language.model.kinds import CONCLUSIONS, PRIVACY_KINDS
 from elench.engine.language.model.model import Model
 from elench.engine.language.model.query import Query
 

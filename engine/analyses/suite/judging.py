@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from elench.engine.analyses.privacy.plain import CONCLUSIONS
 from elench.engine.analyses.suite.cases import Settings
 from elench.engine.analyses.suite.expectations import Expectation, Subject
 from elench.engine.analyses.suite.inconclusive import has_fallen_short, has_given_up, has_searched, limits
@@ -14,6 +13,7 @@ from elench.engine.evidence.report import schema
 from elench.engine.evidence.report.document import written_attack
 from elench.engine.evidence.report.results import Answer, Attacked, Bounded, Proved, Reason, Report, Unknown
 from elench.engine.kernel.signature import Signature
+from elench.engine.language.model.kinds import CONCLUSIONS
 from elench.engine.provers.interface import Proof
 from elench.engine.runtime.portfolio.runner import search_time
 

@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from elench.engine.analyses.privacy.plain import PRIVACY_KINDS
 from elench.engine.analyses.suite.cases import Case
+from elench.engine.language.model.kinds import PRIVACY_KINDS
 
 # Gravest first.
 FAILURES = ("contradiction", "changed", "vanished", "empty", "crash", "error", "fixed", "timeout", "interrupted")

@@ -7,9 +7,9 @@ from functools import partial
 from elench.engine.evidence.explain.explanation import Explanation, Narrated, explain
 from elench.engine.evidence.report.results import Attacked, Result
 from elench.engine.evidence.text.chart import chart_lines
-from elench.engine.evidence.text.verdicts import CONDITIONS
 from elench.engine.evidence.text.words import wrapped
 from elench.engine.evidence.wording import place
+from elench.engine.language.model.kinds import CONDITIONS
 from elench.engine.language.model.model import Model
 from elench.engine.language.problem import Problem
 from elench.engine.language.syntax.printer.notation import typeset

@@ -8,15 +8,11 @@ from elench.engine.evidence.omissions import group_sentence, left_out_sentences
 from elench.engine.evidence.report.results import Answer, Attacked, Bounded, Crash, Proved, Reason, Report, Result
 from elench.engine.evidence.text.advice import advice_sentences
 from elench.engine.evidence.text.words import counted, wrapped
-from elench.engine.kernel.proofs.conditions import CONCLUSIONS
+from elench.engine.language.model.kinds import CONDITIONS, PRIVACY_KINDS
 from elench.engine.language.problem import Problem
 from elench.engine.source import Notice, Position
 
 _SELF_EVIDENT = ("time", "interrupted", "crash")  # causes that every reason of theirs names
-
-
-CONDITIONS = "frame-opacity", "well-authentication"  # of privacy
-PRIVACY = *CONDITIONS, *CONCLUSIONS
 
 
 def _word(result: Result) -> str:
@@ -26,7 +22,7 @@ def _word(result: Result) -> str:
 
 def settled_line(result: Result) -> str:
     answer = result.answer
-    subject = result.query.text if result.query.kind in PRIVACY else f"query {result.number}"
+    subject = result.query.text if result.query.kind in PRIVACY_KINDS else f"query {result.number}"
     return f"{subject}: {_word(result)} ({answer.backend}, {answer.seconds:.1f} s)"
 
 

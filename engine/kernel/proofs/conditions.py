@@ -6,11 +6,11 @@ from collections.abc import Sequence
 
 from elench.engine.kernel.proofs.facts import require
 from elench.engine.kernel.proofs.theorem import SEAL, Theorem
+from elench.engine.language.model.kinds import CONCLUSIONS
 from elench.engine.language.model.query import Query
 from elench.engine.language.problem import Problem
 
 KIND = "conditions"
-CONCLUSIONS = "unlinkability", "anonymity"
 
 
 def required(queries: Sequence[Query], conclusion: int) -> list[list[int]]:

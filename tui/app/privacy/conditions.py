@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-from elench.engine.analyses.privacy.plain import CONCLUSIONS, Standing
+from elench.engine.analyses.privacy.plain import Standing
+from elench.engine.language.model.kinds import CONCLUSIONS
 from elench.tui.app.model.badges import badge
 from elench.tui.app.model.state import Finding, ModelState
 from elench.tui.app.privacy.messages import Outline

@@ -8,10 +8,10 @@ from collections.abc import Callable
 from elench.engine.analyses.crosscheck import matrix_of, written_matrix
 from elench.engine.analyses.privacy.encoding import Encoding, encode
 from elench.engine.analyses.privacy.overview import overview, written_overview
-from elench.engine.analyses.privacy.plain import CONCLUSIONS
 from elench.engine.analyses.privacy.study import study
 from elench.engine.evidence.report.document import sealed
 from elench.engine.evidence.report.results import Options, Report, Result
+from elench.engine.language.model.kinds import CONCLUSIONS
 from elench.engine.language.problem import prepare
 from elench.engine.language.syntax.load import load
 from elench.engine.runtime.portfolio.registry import chosen

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from elench.engine.analyses.privacy.plain import CONCLUSIONS
+from elench.engine.language.model.kinds import CONCLUSIONS
 from elench.tui.app.analysis.messages import Request
 from elench.tui.app.attack.view import AttackView
 from elench.tui.app.crosscheck.view import CrosscheckView
