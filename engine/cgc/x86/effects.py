@@ -12,11 +12,13 @@ import iced_x86 as iced
 from iced_x86 import FlowControl, OpAccess, RegisterExt
 
 from elench.engine.cgc.x86.cells import (
+    CARRY,
     CONSTANT,
     EVERY_LOAD,
     FLAGS,
     GENERAL,
     LOAD,
+    OVERFLOW,
     SIZES,
     ZERO,
     Cell,
@@ -135,6 +137,8 @@ def _written(decoded: Decoded, anything: Rule) -> Rules:
         rules[cell] = or_kept(cell) if is_shift or decoded.is_repeated else anything
     # Processors differ in which of the undefined flags they leave alone.
     rules |= {cell: or_kept(cell) for cell in flag_cells(raw.rflags_undefined)}
+    if decoded.name in ("rcl", "rcr") and not raw.rflags_modified:  # a full turn, which the decoder takes for nothing
+        rules[Cell(FLAGS, OVERFLOW)] = computed([*anything.sources, Cell(FLAGS, CARRY), Cell(FLAGS, OVERFLOW)])
     for mask, value in (raw.rflags_cleared, 0), (raw.rflags_set, 1):
         fixed = Rule(How.COPY, (*constant(value, 1),))
         rules |= dict.fromkeys(flag_cells(mask), anything if anything is _OPAQUE else fixed)

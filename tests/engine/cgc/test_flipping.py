@@ -169,7 +169,7 @@ def test_a_pointer_is_followed_from_a_late_round_in_a_few_links(emulator, tmp_pa
     assert (origin.inputs, origin.doubts) == ({(0, 0)}, set())
 
 
-@by_turns("imul eax, ebx", "bt eax, 3", "mov edx, 0; or ecx, 1; div ecx", "bsf eax, ebx")
+@by_turns("imul eax, ebx", "bt eax, 3", "rcl bl, 27", "bsf eax, ebx", "rcr bx, 17")
 def test_a_flag_that_is_left_undefined_may_keep_its_input(tried, processor, text, bits):
     tried(processor, text, bits)
 
@@ -187,7 +187,7 @@ def test_input_is_followed_through_the_stack_pointer(tried, emulator, text, bits
 @by_turns(
     "and eax, 3; mov es, ax; mov ecx, es",
     "and eax, 3; mov gs, ax; push gs; pop %cx",
-    "fld1; fld1; fld1; fld1; fld1; fild dword [%si]; movq [%di], mm0",
+    "emms; fild dword [%si]; movq [%di], mm7",
     "fld dword [%si]; fistp dword [%di]",
     "db 66c8100000",  # an `enter` of 16 bits
     "vpsrld ymm1, ymm1, 28; vpgatherdd ymm0, [%si+ymm1*4], ymm2",

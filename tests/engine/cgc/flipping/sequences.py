@@ -16,11 +16,11 @@ _CONDITION = "(n?[eops]|[abgl]e?)"
 _BY_NAME = {
     "general": "mov([sz]x|sxd|be|nti)?|lea|xchg|bswap|cbw|cwde?|cdqe?|cqo|push|pop|add|sub|inc|dec|neg|not|and|x?or"
     "|i?mul|i?div|sh[lr]d?|sar|ro[lr]|bs[fr]|popcnt|xadd|crc32",
-    "flags": f"cmp|test|adc|sbb|rc[lr]|bt[crs]?|[ls]ahf|stc|clc|cmc|pushf[dq]|cmpxchg(8b|16b)?|(set|cmov){_CONDITION}",
+    "flags": f"cmp|test|adc|sbb|rc[lr]|bt[crs]?|[ls]ahf|stc|clc|cmc|pushf[dq]|cmpxchg|(set|cmov){_CONDITION}",
     "strings": "(movs|stos|lods|scas|cmps)[bwdq]",
 }
 _BY_FEATURE = {
-    "bits": "bmi[12]|lzcnt|adx",
+    "bits": "bmi[12]|lzcnt|adx|cx8|cmpxchg16b",  # unicorn lacks some of these, and gets others wrong
     "x87": "fpu(287|387)?",
     "mmx": "mmx",
     "sse": "sse[23]?|ssse3|sse4_[12]|aes|pclmulqdq",
@@ -92,6 +92,8 @@ def snippet(form, bits, random):
         before = f"and {names_in(iced.Register)[raw.op1_register]}, {15 if stores else 127}"
     elif name in ("div", "idiv") and random.random() < 0.8:
         before = "mov edx, 0; mov ah, 0"
+    elif name.startswith("pcmpestr"):
+        before = "and eax, 31; and edx, 31"  # unicorn crashes on some wild lengths
     elif memory == places[0] and not stores and random.random() < 0.3:
         before = f"movzx esi, byte [{AREA + CHOICE}]; and esi, 32; add esi, {AREA + SOURCE}"
         after = f"mov esi, {AREA + SOURCE}"
