@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 from xml.etree.ElementTree import Element
 
 from elench.engine.cgc.markup import as_address, number, records, text_of, unknown_elements
@@ -48,6 +48,17 @@ _HEX_PAIRS = re.compile(r"(?:[0-9a-fA-F]{2})*+")
 _ERRORS = 0xFFFFF000  # Linux returns an error as a number from here up
 
 
+class Channel(NamedTuple):
+    """A source of input. Where a descriptor stands for several files or connections, `turn` numbers them from 1."""
+
+    descriptor: int
+    turn: int = 0
+    file: str = ""  # its path, if it is a file that the program opened
+
+
+Place: TypeAlias = tuple[Channel, int]  # of a byte of input: its channel and its offset
+
+
 class Call(NamedTuple):
     """A system call in the log.
 
@@ -68,14 +79,16 @@ class Call(NamedTuple):
     step: int | None = None
     returned: int | None = None
     file: str = ""  # what the descriptor stands for
+    turn: int = 0  # as in its channel
     room: int = 0  # bytes that an input was asked for
     size_at: int = 0  # where its size was, if in memory
     moved_from: int = 0  # where its bytes were before
 
     @property
-    def channel(self) -> int | None:
+    def channel(self) -> Channel:
         """DECREE's standard input and output are one connection."""
-        return 0 if self.name == "receive" and self.descriptor == 1 else self.descriptor
+        descriptor = 0 if self.name == "receive" and self.descriptor == 1 else self.descriptor or 0
+        return Channel(descriptor, self.turn, self.file if (descriptor or self.turn) and self.file[:1] == "/" else "")
 
 
 class Log(NamedTuple):
@@ -92,7 +105,7 @@ def read_log(paths: Sequence[str]) -> Log:
     """The system calls of one run, whose parts are the `paths`, in order."""
     calls: list[Call] = []
     notices: list[Notice] = []
-    moved: Counter[tuple[bool, int | None]] = Counter()
+    moved: Counter[tuple[bool, Channel]] = Counter()
     pid, expected, has_gap = None, 1, False
     for path in paths:
         named = PART.fullmatch(path)

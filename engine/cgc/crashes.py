@@ -11,10 +11,21 @@ from typing import NamedTuple
 
 import numpy as np
 
+from elench.engine.cgc.calls import Place
 from elench.engine.cgc.functions import Functions
 from elench.engine.cgc.instructions import Flow
 from elench.engine.cgc.origins import Slicer
-from elench.engine.cgc.overwrites import CANARY, COMPUTED, DIVISOR, Cause, operand_cause, pointer_cause, transfer_cause
+from elench.engine.cgc.overwrites import (
+    CANARY,
+    COMPUTED,
+    DIVISOR,
+    Cause,
+    code_cause,
+    operand_cause,
+    pointer_cause,
+    transfer_cause,
+)
+from elench.engine.cgc.steering import tested_before
 from elench.engine.cgc.summaries import Event
 from elench.engine.cgc.trace import Trace
 from elench.engine.cgc.x86.cells import FLAGS, holds
@@ -25,13 +36,17 @@ _MOST_FRAMES, _CHECK_TO_CALL = 16, 16  # between an abort and a check of the sta
 
 
 class Crash(NamedTuple):
-    """A crash, which is inferred if it has no `event`. `step` is the last one, if the trace gets that far."""
+    """A crash, which is inferred if it has no `event`. `step` is the last one, if the trace gets that far.
+
+    Where no input is behind its cause, `tested` is the input behind the branches just before it.
+    """
 
     eip: int | None
     event: Event | None
     step: int | None = None
     cause: Cause | None = None
     remark: str = ""
+    tested: tuple[Place, ...] = ()
 
 
 def last_step(trace: Trace) -> int | None:
@@ -39,6 +54,18 @@ def last_step(trace: Trace) -> int | None:
 
 
 def reported(event: Event, slicer: Slicer, functions: Functions) -> Crash:
+    crash = _accounted(event, slicer, functions)
+    if crash.step is None or (crash.cause and (crash.cause.inputs or crash.cause.selectors)):
+        return crash
+    if (
+        crash.eip is not None
+        and (code := code_cause(slicer, functions, crash.step, crash.eip & slicer.trace.top)).inputs
+    ):
+        return crash._replace(cause=code, remark="")
+    return crash._replace(tested=() if event.meaning == "SIGABRT" else tested_before(slicer, crash.step))
+
+
+def _accounted(event: Event, slicer: Slicer, functions: Functions) -> Crash:
     trace, eip = slicer.trace, event.address
     if (last := last_step(trace)) is None:
         return Crash(eip, event, remark="the trace has no instructions")
@@ -140,6 +167,7 @@ def _inferred_from_import(slicer: Slicer, functions: Functions, last: int) -> Cr
     cause = transfer_cause(slicer, functions, step)
     is_bad = cause.received is not None or _is_replaced(trace, step)
     if not has_arrived:
+        is_bad |= trace.flow(step) == Flow.RETURN and cause.overwrite is not None
         is_bad = is_bad and cause.value is not None and not functions.is_code(cause.value)
     return Crash(cause.value, None, step, cause, _INFERRED) if is_bad else None
 

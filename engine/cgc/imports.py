@@ -22,7 +22,11 @@ def imported_listing(trace: Trace, images: Sequence[Image], notices: list[Notice
     loaded = []
     for image, slide in zip(images, [*trace.facts.slides, *[None] * len(images)], strict=False):
         if slide is None:
-            notices.append(Notice("refused", f"the code of {image.path} fits no part of {trace.path}"))
+            notices.append(
+                Notice(
+                    "refused", f"the code of {image.path} fits no part of {trace.path}, or too little of it ran to tell"
+                )
+            )
         else:
             loaded.append((image, slide))
     return listing_of(loaded, trace.sites.tolist(), {})

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from elench.engine.cgc.calls import Call
+from elench.engine.cgc.calls import Call, Place
 from elench.engine.cgc.lengths import length_of
 from elench.engine.cgc.origins import Slicer
-from elench.engine.cgc.requests import Place, Requests
-from elench.engine.cgc.suspects import OVER_READ, Suspect
+from elench.engine.cgc.requests import Requests
+from elench.engine.cgc.suspects import EARLIER_REQUEST, OVER_READ, Suspect
 
 _WIDEST_LENGTH = 10  # decimal digits
 
@@ -36,7 +36,7 @@ class Leak(NamedTuple):
 
 
 def judged(suspect: Suspect, slicer: Slicer, requests: Requests) -> Leak | None:
-    """The leak, unless the suspect is only a field that lies next to the input, or zeros that pad it."""
+    """The leak, unless the suspect is only a field that lies next to the input, or its padding."""
     anchor, first, link, is_over = suspect.anchor, suspect.first, suspect.link, suspect.kind == OVER_READ
     inputs, read = length_of(slicer, first.send, link, suspect.is_loop)
     field = {each: requests.byte(each, anchor.step, first.send.step) for each in _latest(inputs, suspect)}
@@ -45,9 +45,11 @@ def judged(suspect: Suspect, slicer: Slicer, requests: Requests) -> Leak | None:
     length = {} if is_searched else {place: value for place, value in field.items() if value is not None}
     is_unterminated = is_over and not length and _is_string(suspect, slicer)
     if is_over and not _is_telling(suspect, length, is_unterminated):
-        return None
+        if not suspect.has_older:
+            return None
+        is_over = False
     return Leak(
-        suspect.kind,
+        OVER_READ if is_over else EARLIER_REQUEST,
         first.send.call,
         first.at,
         suspect.size,
@@ -65,10 +67,10 @@ def judged(suspect: Suspect, slicer: Slicer, requests: Requests) -> Leak | None:
 
 def _latest(inputs: set[Place], suspect: Suspect) -> list[Place]:
     """The inputs, without those of older requests. Their lengths also decide how much room a buffer has left."""
-    descriptor, offset = suspect.anchor.place
-    known = (each for each in (*suspect.inputs, suspect.answered) if each and each[0] == descriptor)
-    older = max((each for each in known if each[1] <= offset - suspect.echoed), default=(-1, 0))
-    return sorted([each for each in inputs if each > older] or inputs)
+    channel, offset = suspect.anchor.place
+    known = (each[1] for each in (*suspect.inputs, suspect.answered) if each and each[0] == channel)
+    older = max((each for each in known if each <= offset - suspect.echoed), default=-1)
+    return sorted([each for each in inputs if each[0] != channel or each[1] > older] or inputs)
 
 
 def _is_string(suspect: Suspect, slicer: Slicer) -> bool:
@@ -79,13 +81,14 @@ def _is_string(suspect: Suspect, slicer: Slicer) -> bool:
 
 
 def _is_telling(suspect: Suspect, length: dict[Place, int], is_unterminated: bool) -> bool:
+    is_claimed = bool(length) and not _is_honest(suspect, length)
     if not suspect.echoed:
-        return bool(length)
-    if suspect.size == len(suspect.data) and not any(suspect.data):
-        return bool(length) and suspect.size > 1 and not _is_honest(suspect, length)
+        return is_claimed
+    if suspect.size == len(suspect.data) and len(set(suspect.data)) == 1 and not suspect.inputs:  # padding
+        return is_claimed and suspect.size > 1
     call = suspect.anchor.call
-    is_in_buffer = call.address <= suspect.link.address < call.address + call.room
-    return bool(length or is_unterminated or suspect.inputs or is_in_buffer)
+    is_unfilled = call.size <= suspect.link.address - call.address < call.room
+    return is_claimed or is_unterminated or (suspect.has_older if length else is_unfilled)
 
 
 def _is_honest(suspect: Suspect, length: dict[Place, int]) -> bool:

@@ -78,8 +78,20 @@ class Manifest(Struct):
             raise InputError(f"{path} is not about the run in {trace.path}, or lines of that trace are lost")
         calls = (Call(cycle=each.step + 1, **msgspec.structs.asdict(each)) for each in self.calls)
         kept = tuple(each if (each.step or 0) < trace.steps else each._replace(step=None) for each in calls)
+        kept = _in_turns(kept)
         is_late = any(each.step == -1 and each.name in INPUTS and each.size for each in kept)
         return Log(kept, is_whole=True, opening="input may have been copied before the trace began" * is_late)
+
+
+def _in_turns(calls: tuple[Call, ...]) -> tuple[Call, ...]:
+    """The calls, with the files and connections that were read through one descriptor told apart."""
+    files: dict[int | None, dict[str, int]] = {}
+    for each in calls:
+        if each.name in INPUTS and each.size:
+            own = files.setdefault(each.descriptor, {})
+            own.setdefault(each.file, len(own) + 1)
+    shared = {descriptor: own for descriptor, own in files.items() if len(own) > 1}
+    return tuple(each._replace(turn=shared.get(each.descriptor, {}).get(each.file, 0)) for each in calls)
 
 
 class _Versioned(Struct):

@@ -35,7 +35,7 @@ class Transfer(NamedTuple):
 
 class Memory:
     def __init__(self, trace: Trace, calls: Sequence[Call]) -> None:
-        self.trace, self._touches = trace, Touches(trace.columns)
+        self.trace, self.calls, self._touches = trace, calls, Touches(trace.columns)
         self.transfers: list[Transfer] = []
         for call in calls:
             if (step := call.step) is None:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from elench.engine.cgc.arrays import rank
-from elench.engine.cgc.calls import INPUTS
+from elench.engine.cgc.calls import ALLOCATIONS, INPUTS, Place
 from elench.engine.cgc.instructions import Flow
 from elench.engine.cgc.memory import Memory, Transfer
 from elench.engine.cgc.registers import Registers
@@ -72,12 +72,12 @@ class Link(NamedTuple):
 
 @dataclass
 class Origin:
-    """Where a value came from. `inputs` are descriptors with offsets, and `doubts` say why they may be inexact.
+    """Where a value came from. `doubts` say why its `inputs` may be inexact.
 
     The `chain` has the places that a byte was read from, the latest first, for as long as it had one source alone.
     """
 
-    inputs: set[tuple[int, int]] = field(default_factory=set)
+    inputs: set[Place] = field(default_factory=set)
     hops: list[Hop] = field(default_factory=list)  # the latest first
     value: int | None = None
     is_copy: bool = True
@@ -87,7 +87,7 @@ class Origin:
     unwritten: set[int] = field(default_factory=set)  # addresses that it was read from, and that nothing wrote
     chain: list[Link] = field(default_factory=list)
     is_single: bool = True
-    deciders: list[Goal | None] = field(default_factory=list)  # what chose between two of its sources
+    deciders: list[Goal | None] = field(default_factory=list)  # what chose among its sources
 
     @property
     def is_received(self) -> bool:
@@ -109,6 +109,7 @@ class Slicer:
         self.registers = Registers(self.trace)
         self.effect = self.registers.effect
         self._blind = np.array(blind, np.int64)
+        self._is_injected: dict[int, bool] = {}  # by distinct instruction
         self.links = 0  # followed so far
 
     def of_cells(self, sources: Iterable[Cell], step: int, most: int = MOST_LINKS) -> list[Origin]:
@@ -212,13 +213,13 @@ class Slicer:
             # The monitor lists a step's rounds in turn. Other traces have one round to a step.
             is_paired = len(numbers) <= 2 or not self.trace.has_registers
             numbers = range(max(numbers.start, store.number - 1), store.number * is_paired)
-        for number in numbers[:_PIECES]:
-            if not (load := self.trace.access(number)).is_write:
-                if at < load.size:
-                    known = load.byte(load.address + at)
-                    address = load.address + at & self.trace.top
-                    return Goal(Cell(MEMORY, address), step, number, value if known is None else known)
-                at -= load.size
+        # The pieces of a wide load may come in any order, and with holes.
+        loads = [each for each in map(self.trace.access, numbers[:_PIECES]) if not each.is_write]
+        address = min((each.address for each in loads), default=0) + at
+        for load in loads:
+            if 0 <= address - load.address < load.size:
+                known, place = load.byte(address), Cell(MEMORY, address & self.trace.top)
+                return Goal(place, step, load.number, value if known is None else known)
         return None
 
     def _memory(self, goal: Goal, origin: Origin) -> list[Goal | None]:
@@ -254,7 +255,7 @@ class Slicer:
             origin.doubts.add(_UNTRACED)
         effect, at = self.effect(since), address - writer.address
         if len(numbers := trace.numbers(since)) > 1 and not effect.is_string:  # one wide store, traced in pieces
-            at = address - next(each.address for each in map(trace.access, numbers) if each.is_write)
+            at = address - min(each.address for each in map(trace.access, numbers) if each.is_write)
         return self._sources(effect.rules.get(Cell(STORE, at), effect.other_stores), since, value, origin, writer)
 
     def _blindness(self, since: int, step: int) -> str:
@@ -272,7 +273,7 @@ class Slicer:
             if call.offset is None:
                 origin.doubts.add("it was received after a gap in the log, so its offset is unknown")
             else:
-                origin.inputs.add((call.channel or 0, call.offset + at))
+                origin.inputs.add((call.channel, call.offset + at))
             origin.doubts |= {self._opening} & {BY_ORDER}
         return []
 
@@ -306,6 +307,7 @@ class Slicer:
     def _sources(
         self, rule: Rule, step: int, value: int | None, origin: Origin, store: Access | None = None
     ) -> list[Goal | None]:
+        origin.deciders += self._injected(step)
         if rule.how == How.COPY:
             return [self._goal(rule.sources[0], step, value, store)]
         if rule.how == How.EITHER:
@@ -320,6 +322,21 @@ class Slicer:
             origin.doubts.add(f"`{instruction.text}` is not followed" if instruction.code else lack)
         origin.is_copy = False
         return goals
+
+    def _injected(self, step: int) -> list[Goal | None]:
+        """The bytes of an instruction that the run itself wrote. Its constants may be input."""
+        code = self.trace.code.item(step)
+        if code not in self._is_injected:
+            writer = self.memory.latest(self.trace.address(step), self.trace.steps - 1, only_writes=True)
+            is_mapped = isinstance(writer, Transfer) and writer.call.name in ALLOCATIONS
+            self._is_injected[code] = writer is not None and not is_mapped
+        if not self._is_injected[code]:
+            return []
+        instruction, number = self.trace.instruction(step), self.trace.first.item(step)
+        return [
+            Goal(Cell(MEMORY, at), step, number, value)
+            for at, value in enumerate(instruction.code, instruction.address)
+        ]
 
     def _either(self, rule: Rule, step: int, value: int | None, origin: Origin) -> list[Goal | None]:
         effect, goals = self.effect(step), self._goals(rule.sources, step)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from elench.engine.cgc.calls import OUTPUTS, Call
+from elench.engine.cgc.calls import OUTPUTS, Call, Place
 from elench.engine.cgc.leaks import Leak, judged
 from elench.engine.cgc.memory import Transfer
 from elench.engine.cgc.origins import MEMORY, Goal, Origin, Slicer
@@ -13,6 +13,7 @@ from elench.engine.cgc.requests import Requests
 from elench.engine.cgc.suspects import OVER_READ, SentByte, SuspectFinder
 from elench.engine.cgc.x86.cells import Cell
 
+MOST_BYTES = 200_000
 MOST_LINKS = 1_000_000  # followed for all the output, and again for the lengths of its leaks
 _TRAIL = 200  # links, for each byte
 
@@ -29,7 +30,7 @@ class Stretch(NamedTuple):
     size: int
     kind: str
     source: int | None  # an offset in the input, or an address
-    inputs: tuple[tuple[int, int], ...]  # of the first byte
+    inputs: tuple[Place, ...]  # of the first byte
     writer: str  # the system call, for `kernel`
     doubts: tuple[str, ...]
 
@@ -74,11 +75,11 @@ def examined(slicer: Slicer) -> Sent:
 
 
 def _followed(slicer: Slicer, sends: list[Transfer]) -> Iterator[SentByte]:
-    limit = slicer.links + MOST_LINKS
+    limit, count = slicer.links + MOST_LINKS, 0
     for send in sends:
         number = slicer.trace.first.item(send.step)
         for at in range(send.size):
-            if slicer.links > limit:
+            if slicer.links > limit or (count := count + 1) > MOST_BYTES:
                 return
             address = send.address + at & slicer.trace.top
             goal = Goal(Cell(MEMORY, address), send.step, number, send.byte(send.address + at))

@@ -5,21 +5,22 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from elench.engine.cgc.calls import Call
+from elench.engine.cgc.calls import Call, Place
 from elench.engine.cgc.functions import Functions
 from elench.engine.cgc.instructions import Flow
 from elench.engine.cgc.memory import Transfer
 from elench.engine.cgc.origins import MOST_LINKS, Hop, Origin, Slicer, is_input
+from elench.engine.cgc.steering import selection
 from elench.engine.cgc.trace import Access
 from elench.engine.cgc.x86.cells import Cell
 from elench.engine.cgc.x86.effects import effect_of
 
 RETURN_ADDRESS, FUNCTION_POINTER, DATA_POINTER = "return address", "function pointer", "data pointer"
-DIVISOR, CANARY = "divisor", "stack canary"
+DIVISOR, CANARY, CODE = "divisor", "stack canary", "code"
 COMPUTED = Flow.RETURN, Flow.COMPUTED_CALL, Flow.COMPUTED_JUMP
 MOST_EXAMINED = 200  # stray returns, and computed calls and jumps
 _SHORT_TRAIL = 300  # links, for each of those
-_MOST_LOOKUPS = 16
+_SELECTING = 20_000  # links, for the addresses on a crash's trail
 
 
 class Copy(NamedTuple):
@@ -33,15 +34,15 @@ class Copy(NamedTuple):
 
 
 class Cause(NamedTuple):
-    """The address that `step` used. `inputs` are descriptors with offsets; `selectors` are the inputs that only
+    """The address that `step` used. `selectors` are the inputs that only
     chose where it was loaded or stored. `overwrite` is the one of the `trail`, latest first, that did the damage.
     `unwritten` are the addresses that it came from and that nothing in the trace wrote."""
 
     kind: str
     step: int
     value: int | None
-    inputs: tuple[tuple[int, int], ...]
-    selectors: tuple[tuple[int, int], ...]
+    inputs: tuple[Place, ...]
+    selectors: tuple[Place, ...]
     is_copy: bool
     trail: tuple[Copy, ...]
     overwrite: Copy | None
@@ -50,8 +51,8 @@ class Cause(NamedTuple):
 
     @property
     def offsets(self) -> list[int]:
-        """Its offsets in the input, on the lowest descriptor that it came from."""
-        return [offset for descriptor, offset in self.inputs if descriptor == self.inputs[0][0]]
+        """Its offsets in the input, on the first channel that it came from."""
+        return [offset for channel, offset in self.inputs if channel == self.inputs[0][0]]
 
     @property
     def received(self) -> Copy | None:
@@ -67,12 +68,17 @@ def transfer_cause(slicer: Slicer, functions: Functions, step: int, most: int = 
     following = None if trace.has_gap(step, step + 1) else trace.own_step(step, 1)
     kind = RETURN_ADDRESS if trace.flow(step) == Flow.RETURN else FUNCTION_POINTER
     value = _value_of(origins) if following is None else trace.address(following)
-    return _cause(slicer, functions, kind, step, value, origins)
+    return _cause(slicer, functions, kind, step, value, origins, most)
 
 
 def operand_cause(slicer: Slicer, functions: Functions, kind: str, step: int, operand: Sequence[Cell]) -> Cause:
     origins = slicer.of_cells(operand, step)
     return _cause(slicer, functions, kind, step, _value_of(origins), origins)
+
+
+def code_cause(slicer: Slicer, functions: Functions, step: int, address: int) -> Cause:
+    """The cause of the first byte of code at an address, after this step."""
+    return _cause(slicer, functions, CODE, step, None, [slicer.of_memory(address, step)])
 
 
 def _value_of(origins: Sequence[Origin]) -> int | None:
@@ -122,17 +128,23 @@ def hijacks(slicer: Slicer, functions: Functions) -> tuple[list[Cause], int]:
 
 
 def _cause(
-    slicer: Slicer, functions: Functions, kind: str, step: int, value: int | None, origins: Sequence[Origin]
+    slicer: Slicer,
+    functions: Functions,
+    kind: str,
+    step: int,
+    value: int | None,
+    origins: Sequence[Origin],
+    most: int = MOST_LINKS,
 ) -> Cause:
     trail = copies(slicer, (hop for each in origins for hop in each.hops))
     inputs = sorted({each for origin in origins for each in origin.inputs})
-    selectors: set[tuple[int, int]] = set()
-    for lookup in sorted({each for origin in origins for each in origin.lookups})[-_MOST_LOOKUPS:]:
-        is_frame = "rsp", *["rbp"] * (not slicer.trace.has_registers)
-        pointers = [each for each in slicer.effect(lookup).pointers if each not in is_frame]
-        selectors |= slicer.of_pointers(pointers, lookup, _SHORT_TRAIL).inputs.difference(inputs)
+    lookups = (each for origin in origins for each in origin.lookups)
+    selecting = selection(slicer, lookups, min(most, _SELECTING))
+    selectors = selecting.inputs.difference(inputs)
+    is_open = selecting.is_cut and not inputs and most > _SHORT_TRAIL
     unwritten = tuple(sorted({each for origin in origins for each in origin.unwritten}))
     doubts = tuple(sorted({each for origin in origins for each in origin.doubts}))
+    doubts += ("the addresses on its trail were followed only up to the limit",) * is_open
     is_copy = all(each.is_copy for each in origins)
     overwrite = _overwrite(slicer, functions, kind, origins, trail)
     return Cause(
@@ -169,7 +181,7 @@ def _overwrite(
         replacing = (hop for each in steered for hop in each.hops[:32] if _replaces_entry(slicer, functions, hop))
         hops = list(replacing) or hops
     hops = [hop for hop in hops if isinstance(hop.writer, Transfer) or not _is_call(slicer, hop.writer)]
-    if not hops or kind in (DATA_POINTER, DIVISOR):
+    if not hops or kind in (DATA_POINTER, DIVISOR, CODE):
         return None
     hop = max(hops, key=lambda each: each.writer.step)
     covering = (each for each in trail if hop.address in each.addresses)

@@ -9,10 +9,10 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from elench.engine.cgc.calls import ALLOCATIONS
+from elench.engine.cgc.calls import ALLOCATIONS, Place
 from elench.engine.cgc.memory import Transfer
 from elench.engine.cgc.origins import MEMORY, Goal, Link, Origin, Slicer
-from elench.engine.cgc.requests import Arrival, Place, Requests, arrival_of
+from elench.engine.cgc.requests import Arrival, Requests, arrival_of
 from elench.engine.cgc.x86.cells import Cell
 
 OVER_READ, EARLIER_REQUEST = "over-read", "earlier request"
@@ -42,10 +42,12 @@ class Suspect:
     size: int = 0
     last_read: int = 0  # the step
     is_loop: bool = False
+    has_older: bool = False  # some of its bytes came by another call than the anchor
     data: bytearray = field(default_factory=bytearray)
     inputs: set[Place] = field(default_factory=set)
 
-    def add(self, byte: SentByte) -> None:
+    def add(self, byte: SentByte, arrival: Arrival | None) -> None:
+        self.has_older |= arrival is not None and arrival.step < self.anchor.step
         if self.size == len(self.data) and byte.at < len(byte.send.data):
             self.data.append(byte.send.data[byte.at])
         self.size += 1
@@ -82,7 +84,7 @@ class SuspectFinder:
             self._open = self._over_read(byte, arrival) or self._repeated(byte, arrival) if is_new else None
             self._found += [self._open] if self._open else []
         if self._open:
-            self._open.add(byte)
+            self._open.add(byte, arrival)
         if is_next and self._previous:
             self._echoed += 1
         else:
@@ -105,7 +107,7 @@ class SuspectFinder:
         is_stale = suspect.is_stale or self._is_stale(link, arrival, suspect.anchor)
         if arrival and not is_stale:
             return False  # the reply goes on with more of the request
-        suspect.is_loop |= link.step != first.step and code[link.step] == code[first.step]
+        suspect.is_loop |= link.step != first.step and code.item(link.step) == code.item(first.step)
         suspect.is_stale, suspect.last_read = is_stale, max(suspect.last_read, link.step)
         return True
 
@@ -115,6 +117,7 @@ class SuspectFinder:
         for link in reversed(byte.origin.chain):
             is_echo = link.address - 1 in before
             anchor = self._last if is_echo else self._arrival(link.address - 1, link.step, link.number)
+            anchor = anchor or (None if is_echo else self._requests.before_nothing(link.address, link.step))
             if anchor and anchor.step < link.step and not (arrival and arrival.follows(anchor)):
                 # A terminator may come first, and the stale bytes only after it.
                 if (is_stale := self._is_stale(link, arrival, anchor)) or (is_echo and not arrival):
@@ -135,7 +138,7 @@ class SuspectFinder:
             return writer.step < anchor.step
         # Requests may come at once. Then the rest of an older one is stale, where a newer one overwrote its start.
         newer = self._slicer.memory.before(link.address - 1, link.step, link.number, only_writes=True)
-        if newer is None or newer.step <= writer.step:
+        if newer is None or newer.step <= writer.step or arrival.place > anchor.place:
             return False
         number = self._slicer.trace.first.item(writer.step + 1)
         return arrival.follows(self._arrival(link.address - 1, writer.step + 1, number))
@@ -145,4 +148,6 @@ class SuspectFinder:
         if not (arrival and latest and arrival.step <= (since := self._requests.start(latest.step))):
             return None
         link = [each for each in byte.origin.chain if each.step > since][-1]
-        return Suspect(EARLIER_REQUEST, byte, link, Arrival(latest.call, latest.step, (0, 0)), is_stale=True)
+        return Suspect(
+            EARLIER_REQUEST, byte, link, Arrival(latest.call, latest.step, (latest.call.channel, 0)), is_stale=True
+        )

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from elench.engine.cgc.arrays import batches
-from elench.engine.cgc.calls import ALLOCATIONS, INPUTS, OUTPUTS, RELEASES, Call
+from elench.engine.cgc.calls import ALLOCATIONS, INPUTS, OUTPUTS, RELEASES, Call, Channel, Place
 from elench.engine.cgc.comparison import Comparison
 from elench.engine.cgc.crashes import Crash
 from elench.engine.cgc.leaks import Leak
@@ -110,7 +110,7 @@ def written_call(call: Call) -> Json:
     stream: Json = {"fd": call.descriptor, "offset": call.offset} if call.name in INPUTS + OUTPUTS else {}
     data = {"data": call.data.hex()} if stream or call.data else {}
     common |= {} if call.returned is None else {"returned": call.returned}
-    stream |= {"file": call.file} if call.file else {}
+    stream |= _channel(call.channel) | {"file": call.file} if call.file else {}
     return common | {"address": hex(call.address), "size": call.size} | stream | data
 
 
@@ -157,6 +157,7 @@ def _crash(crash: Crash, run: Recording) -> Json:
         "instruction": _number(crash.step),
         "cause": cause and written_cause(cause, run),
         "remark": crash.remark or None,
+        "last_tested": _places(crash.tested),
     }
 
 
@@ -180,8 +181,12 @@ def written_cause(cause: Cause, run: Recording) -> Json:
     }
 
 
-def _places(inputs: Iterable[tuple[int, int]]) -> list[Json]:
-    return [{"fd": descriptor, "offset": offset} for descriptor, offset in inputs]
+def _places(inputs: Iterable[Place]) -> list[Json]:
+    return [{"fd": channel.descriptor, "offset": offset} | _channel(channel) for channel, offset in inputs]
+
+
+def _channel(channel: Channel) -> Json:
+    return {name: value for name, value in (("turn", channel.turn), ("file", channel.file)) if value}
 
 
 def _sent_at(call: Call, start: int, size: int) -> Json:

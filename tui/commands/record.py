@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import os
 import shlex
+import termios
 from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import msgspec
@@ -37,7 +40,7 @@ def run(arguments: Namespace, console: Console) -> Status:
     wishes = Wishes(
         command, arguments.start, arguments.limit, arguments.timeout, _STANDARD_ERROR if arguments.json else None
     )
-    with cancelling() as cancelled:
+    with cancelling() as cancelled, _terminal_kept():
         made = recorded(
             wishes, cancelled, lambda steps: progress.show(f"recording: {steps:,} instructions" if steps else "")
         )
@@ -65,3 +68,15 @@ def _outputs(folder: Path) -> tuple[Output, Output]:
             raise InputError(f"{path} is no part of a recording, and would be overwritten", hint="name another folder")
     prepare_outputs([trace, manifest])
     return trace, manifest
+
+
+@contextmanager
+def _terminal_kept() -> Iterator[None]:
+    """A program that is killed cannot undo what it did to the terminal."""
+    modes = termios.tcgetattr(0) if os.isatty(0) else None
+    try:
+        yield
+    finally:
+        with suppress(termios.error):
+            if modes and termios.tcgetattr(0) != modes:
+                termios.tcsetattr(0, termios.TCSANOW, modes)

@@ -17,6 +17,7 @@ from elench.tui.text.cgc_leaks import leak_rows, leak_sentences, leak_title, str
 from elench.tui.text.cgc_wording import amount, number
 
 _MOST_ROWS, _MOST_FUNCTIONS, _MOST_OVERWRITES = 20, 8, 5
+_LONGEST_NAME = 36
 _DIALECTS = {OWN: "recorded", TENET: "Tenet's format"}
 _ENDINGS = {"exit": "No crash: the trace ends in a system call that does not return.", "unknown": "No crash is known."}
 
@@ -79,7 +80,12 @@ def _ending(run: Recording) -> list[Paragraph]:
         return [Paragraph(f"{known}: {run.recorded.text}." if run.recorded else _ENDINGS[run.ending])]
     note = [Paragraph(f"Note: {crash.remark}.")] if crash.remark else []
     cause = _cause(crash.cause, run) if crash.cause else [Paragraph("No input is blamed for it.")]
-    return [Paragraph(f"CRASH  {wording.crash_text(crash, run)}", "crash"), *note, *cause]
+    return [
+        Paragraph(f"CRASH  {wording.crash_text(crash, run)}", "crash"),
+        *note,
+        *cause,
+        *map(Paragraph, wording.steering(crash)),
+    ]
 
 
 def _cause(cause: Cause, run: Recording) -> list[Paragraph]:
@@ -112,7 +118,7 @@ def _rows(rows: Sequence[tuple[int | None, str]]) -> list[Paragraph]:
 def _functions(run: Recording) -> list[Paragraph]:
     if not (functions := written_functions(run)):
         return []
-    shown, lines = functions[:_MOST_FUNCTIONS], []
+    shown, lines = [each | {"name": _shortened(each["name"])} for each in functions[:_MOST_FUNCTIONS]], []
     column = max(12, *(len(each["name"]) for each in shown))
     for each in shown:
         blocks = f"{each['blocks_run']} of {each['blocks']}" if each["listed"] else f"{each['blocks_run']}, not listed"
@@ -120,3 +126,7 @@ def _functions(run: Recording) -> list[Paragraph]:
     lines += [f"... {len(functions) - len(shown):,} more"] * (len(functions) > len(shown))
     title = f"{'Functions':<{column + 2}}  instructions  entered  blocks run"
     return _section(title, [Paragraph(each, "table", "    ") for each in lines])
+
+
+def _shortened(name: str) -> str:
+    return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 3]}..."

@@ -7,12 +7,12 @@ import os
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
-from elench.engine.cgc.calls import ALLOCATIONS, COMMAND_LINE, INPUTS, OUTPUTS, RELEASES, Call
+from elench.engine.cgc.calls import ALLOCATIONS, COMMAND_LINE, INPUTS, OUTPUTS, RELEASES, Call, Channel, Place
 from elench.engine.cgc.comparison import Comparison
 from elench.engine.cgc.crashes import Crash
 from elench.engine.cgc.deltas import OWN
 from elench.engine.cgc.manifests import MANIFEST_NAME
-from elench.engine.cgc.overwrites import CANARY, DATA_POINTER, DIVISOR, Cause, Copy
+from elench.engine.cgc.overwrites import CANARY, CODE, DATA_POINTER, DIVISOR, Cause, Copy
 from elench.engine.cgc.recording import Recording
 from elench.engine.cgc.replays import Replay
 from elench.engine.cgc.x86.cells import spelled
@@ -30,12 +30,16 @@ def spans(numbers: Iterable[int]) -> str:
     return ", ".join(words[:_MOST_SPANS]) + ", and more" * (len(words) > _MOST_SPANS)
 
 
-def inputs(found: Sequence[tuple[int, int]]) -> str:
-    groups = [(descriptor, [each[1] for each in own]) for descriptor, own in groupby(found, lambda each: each[0])]
-    return " and ".join(
-        f"input offset{'s' * (len(offsets) > 1)} {spans(offsets)}" + f" of descriptor {descriptor}" * bool(descriptor)
-        for descriptor, offsets in groups
-    )
+def inputs(found: Sequence[Place]) -> str:
+    groups = [(channel, [each[1] for each in own]) for channel, own in groupby(found, lambda each: each[0])]
+    return " and ".join(f"input offset{'s' * (len(own) > 1)} {spans(own)}{_of(channel)}" for channel, own in groups)
+
+
+def _of(channel: Channel) -> str:
+    if channel.file:
+        return f" of {os.path.basename(channel.file)}"
+    connection = f" connection {channel.turn} on" * bool(channel.turn)
+    return f" of{connection} descriptor {channel.descriptor}" * bool(channel.descriptor or channel.turn)
 
 
 def escaped(data: bytes, most: int) -> str:
@@ -73,6 +77,8 @@ def call_text(call: Call, most: int = 24) -> str:
     size, place = amount(call.size, "byte"), f"{call.address:#x}"
     if (call.returned or 0) < 0:
         return f"{call.name} failed: {errno.errorcode.get(-(call.returned or 0), call.returned)}"
+    if call.name in INPUTS + OUTPUTS and not (call.address or call.size) and call.offset is None:
+        return f"{call.name} (fd {call.descriptor}), which did not return"
     if call.name in INPUTS + OUTPUTS:
         offset = "" if call.offset is None else f", offset {call.offset}"
         offset += (
@@ -95,7 +101,7 @@ def copy_text(copy: Copy, run: Recording) -> str:
     if not copy.call:
         return f"{step_text(copy.step, run)} wrote {what}"
     if copy.is_input and copy.call.offset is not None:
-        offsets = [(copy.call.channel or 0, each - copy.call.address + copy.call.offset) for each in copy.addresses]
+        offsets = [(copy.call.channel, each - copy.call.address + copy.call.offset) for each in copy.addresses]
         what += f": {inputs(offsets)}"
     return f"{copy.call.name} wrote {what}"
 
@@ -111,25 +117,36 @@ def crash_text(crash: Crash, run: Recording) -> str:
 
 
 def verdict(cause: Cause) -> str:
-    subject = f"The {cause.kind}" + ("" if cause.value is None else f" {cause.value:#x}")
+    subject = f"The {cause.kind}{' at the crash' * (cause.kind == CODE)}" + (
+        "" if cause.value is None else f" {cause.value:#x}"
+    )
     if cause.inputs:
         return f"{subject} {'came' if cause.is_copy else 'was computed'} from {inputs(cause.inputs)}."
     if any(each.call and each.call.name == COMMAND_LINE for each in cause.trail):
         return f"{subject} {'came' if cause.is_copy else 'was computed'} from the command line."
     if cause.selectors:
-        return (
-            f"{subject} is not input, but was loaded or stored at an address that depends on {inputs(cause.selectors)}."
-        )
+        return f"{subject} was chosen by {inputs(cause.selectors)}, through where it was loaded or stored."
     if cause.doubts:
         return f"{subject} could not be followed to its origin."
     return f"{subject} was not copied or computed from any input."
 
 
+def steering(crash: Crash) -> list[str]:
+    """What is left to say where no input flows into a crash's cause."""
+    if crash.tested:
+        return [f"But a branch just before the crash tested {inputs(crash.tested)}."]
+    is_clear = crash.cause and not (crash.cause.inputs or crash.cause.selectors or crash.cause.doubts)
+    return ["Input may still have steered the program there."] * bool(is_clear)
+
+
 def trail_rows(cause: Cause, run: Recording) -> list[tuple[int, str]]:
     """A crash's cause in sentences, from the use back to the input, each with its step."""
-    verb = {DATA_POINTER: "faulted on it", DIVISOR: "faulted on it", CANARY: "found it changed"}.get(
-        cause.kind, "went there"
-    )
+    verb = {
+        CODE: "was the last to run",
+        DATA_POINTER: "faulted on it",
+        DIVISOR: "faulted on it",
+        CANARY: "found it changed",
+    }.get(cause.kind, "went there")
     is_traced = cause.kind != DATA_POINTER or not run.crash or run.crash.eip == run.trace.address(cause.step)
     use = f"{step_text(cause.step, run)} {verb}" if is_traced else f"the next instruction {verb}"
     trail = [(each.last_step, "overwrite: " * (each == cause.overwrite) + copy_text(each, run)) for each in cause.trail]

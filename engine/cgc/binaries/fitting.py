@@ -19,7 +19,7 @@ from elench.engine.cgc.x86.decoding import LONGEST, first_instruction
 _VOTERS = 4000
 _TRIED = 4  # slides with the most votes
 _MISFITS = 0.01  # the share of steps that interrupts and signals may leave unexplained
-_FEWEST = 8  # steps that a slide must explain
+_FEWEST = 5  # steps that a slide must explain
 _PAGE = 0xFFF
 _WRAP = (1 << 64) - 1
 
@@ -34,9 +34,11 @@ def fitted(
         is_open = np.array([not each.code for each in instructions])[own] & (own != onto)
         here, there = sites[own[is_open]], sites[onto[is_open]]
         candidates = _candidates(image, here, there) if image.bits == instructions[0].bits else ()
-        explained, slide = max(((_explained(image, each, here, there), each) for each in candidates), default=(0, 0))
-        slides.append(slide if explained >= _FEWEST else None)
-        if explained >= _FEWEST:
+        *_, (second, _), (best, slide) = sorted(
+            [(0, 0), (0, 0), *((_explained(image, each, here, there), each) for each in candidates)]
+        )
+        slides.append(slide if best >= _FEWEST and best > second else None)
+        if slides[-1] is not None:
             instructions = [each._replace(code=each.code or _code(image, slide, each.address)) for each in instructions]
     return instructions, slides
 

@@ -52,7 +52,7 @@ def recorded(
     deadline = time.monotonic() + wishes.seconds
 
     def reason() -> str:
-        late = f"at the limit of {wishes.seconds:g} seconds" if time.monotonic() > deadline else ""
+        late = f"at its limit of {wishes.seconds:g} s" if time.monotonic() > deadline else ""
         return "when it was interrupted" if cancelled() else late
 
     with traced(wishes.command, program.path, wishes.output) as tracee, _watched(tracee.pid, reason):

@@ -124,6 +124,12 @@ class Tracee:
         return [Mapping(int(a, 16), int(b, 16), int(at, 16), os.fsdecode(path)) for a, b, at, path in rows]
 
 
+def _environment() -> dict[bytes, bytes]:
+    """The one that this command was given. Python adds to its own."""
+    with open("/proc/self/environ", "rb") as file:
+        return {name: value for name, _, value in (each.partition(b"=") for each in file.read().split(b"\0")) if name}
+
+
 def _be_traced() -> None:
     _libc().personality(_FIXED_ADDRESSES)  # so that two runs can be compared; a container may forbid it
     if _libc().ptrace(_TRACE_ME, 0, None, None):
@@ -137,7 +143,9 @@ def traced(command: Sequence[str], program: str, output: int | None) -> Iterator
         hint = "record on such a machine, and copy the folder: any machine reads it"
         raise InputError("recording needs Linux on x86-64", hint=hint)
     try:
-        process = subprocess.Popen(command, executable=program, stdout=output, preexec_fn=_be_traced)
+        process = subprocess.Popen(
+            command, executable=program, stdout=output, close_fds=False, env=_environment(), preexec_fn=_be_traced
+        )
     except subprocess.SubprocessError:
         raise InputError("this system does not let a program be traced", hint=_FORBIDDEN) from None
     except OSError as error:

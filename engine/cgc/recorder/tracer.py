@@ -58,6 +58,7 @@ class Tracer:
         self.writer, self.log = TraceWriter(tracee.bits), SystemLog(tracee)
         self.plans: dict[int, Plan] = {}
         self.values = tracee.registers()
+        self._handles_traps = False
         self.log.note_start()
 
     def skip_to(self, address: int) -> None:
@@ -112,7 +113,7 @@ class Tracer:
                 writer.gap()
             if not writer.steps % _PROGRESS:
                 self._progress(writer.steps)
-        raise stopped(f"at the limit of {most:,} instructions")
+        raise stopped(f"at its limit, instruction {most:,}")
 
     def _interrupted(self, stop: int, plan: Plan, values: Values, loads: list[tuple[int, bytes]]) -> None:
         """A signal came in place of the step's end. A fault ends the recording, even if the program would catch it."""
@@ -140,6 +141,8 @@ class Tracer:
         """Whether the program has a handler for a signal. Raises `Ended` if the signal is its end, or ours."""
         if reason := self._reason():
             raise stopped(reason)
+        if number == signal.SIGTRAP and self._handles_traps:  # a step may take the handler away
+            raise stopped("at a SIGTRAP that the program handles, which is not followed", is_refusal=True)
         is_fault = number in _FAULTS and self.tracee.cause()[0] > 0
         if self.tracee.has_signal("SigCgt", number) and not is_fault:
             return True
@@ -188,6 +191,8 @@ class Tracer:
         return value - top if value > top - 4096 else value
 
     def _note(self, request: Request, step: int, eip: int, returned: int | None) -> None:
+        if "sig" in request.name and request.arguments[0] == signal.SIGTRAP:
+            self._handles_traps = self.tracee.has_signal("SigCgt", signal.SIGTRAP)
         if step < 0 and request.name not in INPUTS + OUTPUTS + ("brk", "mmap", "mmap2"):
             return
         if not self.modules.is_loader(eip):

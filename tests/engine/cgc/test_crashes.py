@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from elench.engine.cgc.calls import Channel
 from elench.engine.cgc.comparison import compared
 from tests.engine.cgc.artifacts import OFFSETS, POLL, codes, listing, only, texts, write
 
@@ -112,7 +113,7 @@ def test_values_tell_which_way_a_conditional_move_went(tmp_path):
 def test_input_that_only_indexes_a_table_is_told_apart(tmp_path):
     rows = ("0fb606", load(1, 9, 1)), ("ff248500900408", ("Read", 0x8049024, 4, 0x1234))
     cause = scripted(tmp_path, b"\0\x09", 0x1234, *rows).crash.cause
-    assert (cause.offsets, cause.selectors) == ([], ((0, 1),))
+    assert (cause.offsets, cause.selectors) == ([], ((Channel(0), 1),))
 
 
 def test_a_trail_through_the_floating_point_stack_is_admitted_to_be_lost(tmp_path):

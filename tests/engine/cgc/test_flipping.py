@@ -4,6 +4,7 @@ from random import Random
 
 import pytest
 
+from elench.engine.cgc.calls import Channel
 from elench.engine.cgc.functions import Functions
 from elench.engine.cgc.indexing import open_trace
 from elench.engine.cgc.overwrites import DIVISOR, operand_cause
@@ -166,7 +167,7 @@ def test_a_pointer_is_followed_from_a_late_round_in_a_few_links(emulator, tmp_pa
     (path := tmp_path / "trace.gz").write_bytes(emulator.traced(program, NOISE).recording)
     slicer = slicer_of(open_trace(str(path)), NOISE)
     origin = slicer.of_pointers(["rsi"], slicer.trace.steps - len(program.closing) - 10, most=50)
-    assert (origin.inputs, origin.doubts) == ({(0, 0)}, set())
+    assert (origin.inputs, origin.doubts) == ({(Channel(0), 0)}, set())
 
 
 @by_turns("imul eax, ebx", "bt eax, 3", "rcl bl, 27", "bsf eax, ebx", "rcr bx, 17")
@@ -215,19 +216,17 @@ def test_a_system_call_leaves_the_registers_that_it_does_not_use(tried, processo
     assert not inexact(tried(processor, "mov eax, 24; int 0x80; mov ebx, ecx; mov eax, 0", bits))  # getuid
 
 
-@pytest.mark.xfail(strict=True, reason="the slicer takes the pieces of an access to be in order and without holes")
 @pytest.mark.parametrize("text", ["pushad", "popad", "fxsave [%di]; pxor xmm1, xmm1; fxrstor [%di]"])
 def test_an_access_in_scattered_pieces_keeps_its_bytes_apart(tried, emulator, text):
     tried(emulator, text, 32)
 
 
-@pytest.mark.xfail(strict=True, reason="the lookups that made an address are not followed in turn")
 def test_input_that_selects_a_selector_is_named(emulator, tmp_path):
     program = program_of(assembled("movzx eax, al; movzx ecx, byte [esi+eax]; mov bl, [edi+ecx]", 32), 32)
     (path := tmp_path / "trace.gz").write_bytes(emulator.traced(program, NOISE).recording)
     slicer = slicer_of(trace := open_trace(str(path)), NOISE)
     cause = operand_cause(slicer, Functions(trace, ()), DIVISOR, trace.steps - 1, cells("rbx", 1))
-    assert cause.selectors == ((0, 0), (0, SOURCE + NOISE[0]))
+    assert [offset for _, offset in cause.selectors] == [0, SOURCE + NOISE[0]]
 
 
 def test_the_comparison_sees_a_rule_that_loses_input(emulator, tmp_path, monkeypatch):

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from elench.engine.cgc import arrays, indexing, touches
-from elench.engine.cgc.calls import INPUTS, OUTPUTS
+from elench.engine.cgc.calls import INPUTS, OUTPUTS, Channel
 from elench.engine.cgc.outcomes import outcomes
 from elench.engine.cgc.written import written_run
 from elench.engine.source import InputError
@@ -15,6 +15,7 @@ from tests.engine.cgc.imported import elf, in_tenets_format, pe
 
 OWN = saved()["trace.txt"]
 TENET = in_tenets_format(OWN)
+LENGTH = (Channel(0), 39), (Channel(0), 40)
 
 
 def imported(tmp_path, text=TENET, binary=None):
@@ -93,7 +94,7 @@ def test_the_binary_is_found_wherever_it_was_loaded_and_gives_the_data_flow(tmp_
     assert (list(run.trace.facts.slides), run.notices, run.ending) == ([slide], [], "exit")
     assert all(run.trace.instruction(step) == own.trace.instruction(step) for step in range(own.trace.steps))
     (leak,) = run.sent.leaks
-    assert (leak.size, leak.length, leak.inputs) == (61, ((0, 39), (0, 40)), own.sent.leaks[0].inputs)
+    assert (leak.size, leak.length, leak.inputs) == (61, LENGTH, own.sent.leaks[0].inputs)
 
 
 def test_a_windows_binary_gives_the_code_but_no_linux_calls(tmp_path):
@@ -157,6 +158,16 @@ def test_a_return_to_a_replaced_address_is_an_inferred_crash(tmp_path):
     assert crash.cause.doubts and not crash.cause.inputs
 
 
+def test_a_trace_that_ends_on_a_return_whose_slot_was_overwritten_is_an_inferred_crash(tmp_path):
+    whole = only(RECORDED / "heartbleed")
+    last = max(step for step in range(whole.trace.steps) if whole.functions.at(step).name == "memcpy")
+    slot = whole.trace.accesses_of(last)[0].address
+    text = "".join(TENET.splitlines(keepends=True)[: last + 1])
+    assert imported(tmp_path, text, elf(OWN)).crash is None
+    crash = imported(tmp_path, text.replace("mw=0x403093:", f"mw={slot:#x}:"), elf(OWN)).crash
+    assert (crash.step, crash.cause.kind, crash.eip) == (last, "return address", int.from_bytes(b"=6f1e0c5", "little"))
+
+
 def test_the_monitors_trace_of_a_64_bit_program_is_read_as_one(tmp_path):
     own = only(RECORDED / "heartbleed")
     trace, high = own.trace, 0x555555000000
@@ -182,4 +193,4 @@ def test_the_monitors_trace_of_a_64_bit_program_is_read_as_one(tmp_path):
     assert (run.trace.bits, run.trace.depths, run.ending) == (64, trace.depths, "exit")
     assert [each.name for each in run.functions.all if "kernel" in each.name] == ["kernel_ffffffff81000000"]
     (leak,) = run.sent.leaks
-    assert (leak.size, leak.length, leak.data) == (61, ((0, 39), (0, 40)), own.sent.leaks[0].data)
+    assert (leak.size, leak.length, leak.data) == (61, LENGTH, own.sent.leaks[0].data)

@@ -49,14 +49,17 @@ def test_output_past_the_limit_is_counted(monkeypatch):
 
 @pytest.mark.parametrize(
     ("way", "option"),
-    [*((each, "-O2") for each in ("memcpy", "direct", "writev", "loop", "putchar", "fwrite")), ("memcpy", "-m32")],
+    [
+        *((each, "-O2") for each in ("memcpy", "direct", "writev", "loop", "putchar", "fwrite", "bytewise")),
+        ("memcpy", "-m32"),
+    ],
 )
 def test_a_claimed_length_is_a_leak_only_if_it_lies(tmp_path, way, option):
     honest, lying = request(2, b"hi"), request(12, b"hi")
     assert leaks(tmp_path, way, honest, LOGIN, honest, lying, option=option) == [("over-read", 10, [26, 27], 10)]
 
 
-@pytest.mark.parametrize("way", ["memcpy", "direct"])
+@pytest.mark.parametrize("way", ["memcpy", "direct", "apart"])
 def test_a_heartbeat_with_no_payload_at_all_is_a_leak(tmp_path, way):
     assert leaks(tmp_path, way, request(60, b"")) == [("over-read", 60, [1, 2], 0)]
 
@@ -80,10 +83,19 @@ def test_what_is_kept_and_sent_later_is_told_apart_from_an_over_read(tmp_path):
     assert leaks(tmp_path, "remember", LOGIN, request(2, b"hi")) == [("earlier request", 12, [], 12)]
 
 
-@pytest.mark.parametrize("way", ["echo", "newline", "padded", "printf", "template"])
+@pytest.mark.parametrize("way", ["echo", "newline", "padded", "printf", "template", "swapped"])
 def test_an_honest_reply_is_no_leak(tmp_path, way):
     assert leaks(tmp_path, way, LOGIN, request(2, b"hi")) == []
 
 
-def test_zeros_that_pad_an_honest_length_are_no_leak(tmp_path):
-    assert leaks(tmp_path, "zeros", LOGIN) == []
+@pytest.mark.parametrize("way", ["zeros", "dots", "trailer"])
+def test_what_pads_an_honest_reply_is_no_leak(tmp_path, way):
+    assert leaks(tmp_path, way, request(4, b"bird")) == []
+
+
+def test_the_length_of_a_copy_into_a_reply_of_fixed_size_is_found(tmp_path):
+    assert leaks(tmp_path, "record", request(60, b"bird")) == [("over-read", 56, [1, 2], 0)]
+
+
+def test_a_second_connection_on_the_same_descriptor_does_not_go_on_with_the_first(tmp_path):
+    assert leaks(tmp_path, "connections", LOGIN, request(12, b"hi")) == [("over-read", 10, [2], 10)]

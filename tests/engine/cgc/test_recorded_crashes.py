@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from elench.tui.text.cgc_wording import verdict
 from tests.engine.cgc.live import PROGRAMS, built, run_of
 
 INPUT = bytes(range(0x30, 0x30 + 72))
@@ -29,7 +30,7 @@ def native(*options):
 
 def steers(cause, descriptor=0):
     """Whether the bad address is exactly a copy of the input at its offsets."""
-    is_copy = cause.is_copy and not cause.doubts and {each[0] for each in cause.inputs} == {descriptor}
+    is_copy = cause.is_copy and not cause.doubts and {each[0].descriptor for each in cause.inputs} == {descriptor}
     return is_copy and cause.value == int.from_bytes(bytes(INPUT[at] for at in cause.offsets), "little")
 
 
@@ -61,7 +62,7 @@ def test_a_return_address_is_followed_however_the_program_is_linked(tmp_path, op
 def test_files_and_sockets_are_input_too(tmp_path, way, option):
     (path := tmp_path / "inpüt").write_bytes(INPUT)
     cause = run_of(tmp_path, INPUT, native(option), way, path).crash.cause
-    assert cause.offsets[0] == 40 and cause.inputs[0][0] > 2 and steers(cause, cause.inputs[0][0])
+    assert cause.offsets[0] == 40 and (descriptor := cause.inputs[0][0].descriptor) > 2 and steers(cause, descriptor)
     assert cause.received.call.file.startswith(str(path) if way in ("file", "mmap") else "socket:")
 
 
@@ -122,3 +123,30 @@ def test_the_trace_starts_at_the_entry_point_or_where_it_is_told(tmp_path):
 def test_input_that_was_copied_before_the_start_is_a_doubt(tmp_path):
     cause = run_of(tmp_path, INPUT, native("-O2"), "late", start="finish").crash.cause
     assert (cause.inputs, cause.doubts) == ((), ("input may have been copied before the trace began",))
+
+
+def test_two_files_on_one_descriptor_are_told_apart(tmp_path):
+    paths = [tmp_path / "one", tmp_path / "other"]
+    for each in paths:
+        each.write_bytes(INPUT)
+    cause = run_of(tmp_path, b"", native("-O2"), "files", *paths).crash.cause
+    assert verdict(cause).endswith("input offsets 0 to 3 of one and input offsets 0 to 3 of other.")
+
+
+def test_each_byte_that_indexes_a_table_is_named(tmp_path):
+    cause = run_of(tmp_path, INPUT, native("-O0"), "table").crash.cause
+    assert (cause.inputs, [offset for _, offset in cause.selectors], cause.doubts) == ((), [*range(40, 48)], ())
+
+
+@pytest.mark.parametrize(
+    ("code", "kind", "offsets"),
+    [(b"\x90\x48\xb8ABCDEFGH\xff\xe0", "function pointer", [*range(1, 11)]), (b"\x90\x0f\x0b", "code", [1])],
+)
+def test_input_that_runs_as_code_is_blamed(tmp_path, code, kind, offsets):
+    cause = run_of(tmp_path, code, native("-O2"), "code").crash.cause
+    assert (cause.kind, cause.offsets) == (kind, offsets)
+
+
+def test_a_length_that_runs_a_copy_off_the_end_is_named_though_it_is_not_in_the_pointer(tmp_path):
+    crash = run_of(tmp_path, INPUT, native("-O0"), "length").crash
+    assert (crash.cause.inputs, [offset for _, offset in crash.tested]) == ((), [4, 5])

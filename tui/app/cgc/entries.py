@@ -41,6 +41,7 @@ def causes(run: Recording) -> list[Entry]:
         found.append(Entry(crash.step, wording.crash_text(crash, run), "attack"))
         found += [Entry(None, f"Note: {crash.remark}.", "warning")] * bool(crash.remark)
         found += trail_of(crash.cause, run) if crash.cause else []
+        found += [Entry(None, each) for each in wording.steering(crash)]
     found += [row for each in run.overwrites if not crash or each != crash.cause for row in trail_of(each, run)]
     return found + [row for each in run.sent.leaks[:_MOST_LEAKS] for row in _leaked(each, run)]
 

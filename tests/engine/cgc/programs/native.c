@@ -12,6 +12,7 @@
 #include <sys/stat.h>
 #include <sys/time.h>
 #include <sys/uio.h>
+#include <termios.h>
 #include <unistd.h>
 
 #define IS(name) (!strcmp(argv[1], name))
@@ -67,6 +68,21 @@ int main(int argc, char **argv)
         fread(target + 10, 1, 100, file);
     } else if (IS("mmap")) {
         memcpy(target, mmap(0, 4096, PROT_READ, MAP_PRIVATE, open(argv[2], O_RDONLY), 0), 20 * argc);
+    } else if (IS("files")) {
+        for (int at = 0; at < 2; at++) {
+            int file = open(argv[2 + at], O_RDONLY);
+            read(file, target + 40 + 4 * at, 4);
+            close(file);
+        }
+    } else if (IS("inherited")) {
+        write(1, "no LC_CTYPE", getenv("LC_CTYPE") ? 0 : 11);
+        read(atoi(argv[2]), target, 64);
+    } else if (IS("raw")) {
+        struct termios modes;
+        tcgetattr(0, &modes);
+        modes.c_lflag &= ~ECHO;
+        tcsetattr(0, TCSANOW, &modes);
+        fork();
     } else if (IS("pause")) {
         pause();
     } else {
@@ -121,6 +137,23 @@ int main(int argc, char **argv)
         if (IS("fstat")) {
             memcpy(target, line, size);
             fstat(0, (struct stat *)target);
+        }
+        if (IS("table"))
+            for (int at = 0; at < 48; at++)
+                target[at] = "0123456789abcdef"[line[at] & 15];
+        if (IS("code")) {
+            void *page = mmap(0, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+            box.handler = memcpy(page, line, size);
+        }
+        if (IS("length")) {
+            char *pages = mmap(0, 8192, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+            munmap(pages + 4096, 4096);
+            for (int at = 0; at < *(unsigned short *)(line + 4); at++)
+                pages[4090 + at] = 0;
+        }
+        if (IS("handled")) {
+            signal(SIGTRAP, tick);
+            raise(SIGTRAP);
         }
         if (IS("sort"))
             qsort(line, 12, 1, by_byte);

@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -48,6 +49,38 @@ int main(int argc, char **argv)
             memcpy(form + 5, payload, 2);
             puts(form);
             fflush(stdout);
+        }
+        if (IS("bytewise"))
+            for (size_t at = 0; at < claimed; at++)
+                write(1, payload + at, 1);
+        if (IS("record"))
+            write(1, memcpy(reply, payload, claimed), 64);
+        if (IS("apart"))
+            write(1, state.secret + read(0, state.secret, 100), claimed);
+        if (IS("connections")) {
+            int pair[2];
+            socketpair(AF_UNIX, SOCK_STREAM, 0, pair);
+            write(pair[0], request, size);
+            read(pair[1], reply, 64);
+            write(pair[1], reply + 3, reply[2]);
+            close(pair[0]);
+            close(pair[1]);
+        }
+        if (IS("swapped")) {
+            for (size_t at = 0; at + 1 < size; at += 2) {
+                unsigned char kept = request[at];
+                ((volatile unsigned char *)request)[at] = request[at + 1];
+                request[at + 1] = kept;
+            }
+            write(1, request, size);
+        }
+        if (IS("trailer")) {
+            static char framed[] = ".....\r\n\r\n";
+            write(1, memcpy(framed + 5 - claimed, payload, claimed), claimed + 4);
+        }
+        if (IS("dots")) {
+            static char field[] = "................";
+            puts(memcpy(field, payload, held));
         }
         if (IS("fixed"))
             write(1, request, 32);

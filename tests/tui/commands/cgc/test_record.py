@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import termios
 
 import psutil
 import pytest
@@ -38,6 +39,27 @@ def test_the_programs_output_is_passed_on_but_kept_out_of_the_json(tmp_path):
     assert (json.loads(done.stdout)["ending"], b"Hello, Bob" in done.stderr) == ("exit", True)
 
 
+def test_the_program_has_the_commands_descriptors_and_its_very_environment(tmp_path):
+    program = built(PROGRAMS / "native.c", "-O2")
+    reading, writing = os.pipe()
+    os.write(writing, GREETING * 2)
+    os.close(writing)
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("LC_")} | {"LANG": "C"}
+    words = "record", "--out", tmp_path, "--", program, "inherited", reading
+    assert elench(*words, pass_fds=[reading], env=environment).stdout == b"no LC_CTYPE"
+    os.close(reading)
+    assert only(tmp_path).crash.cause.offsets == [*range(40, 48)]
+
+
+def test_a_terminal_gets_its_echo_back_from_a_program_that_is_stopped(tmp_path):
+    ours, theirs = os.openpty()
+    command = "record", "--out", tmp_path, "--", built(PROGRAMS / "native.c", "-O2"), "raw"
+    assert elench(*command, input=None, stdin=theirs).returncode == 2
+    assert termios.tcgetattr(theirs)[3] & termios.ECHO
+    os.close(ours)
+    os.close(theirs)
+
+
 def test_two_recordings_are_compared_by_address(tmp_path):
     for name, given in ("good", b"Twenty-four bytes, then:"), ("bad", GREETING):
         elench("record", "--out", tmp_path / name, built(RECORDED / "greeter.c"), input=given)
@@ -48,11 +70,12 @@ def test_two_recordings_are_compared_by_address(tmp_path):
 @pytest.mark.parametrize(
     ("options", "way", "status", "words"),
     [
-        (("--limit", "5000"), "loop", 3, "limit of 5,000 instructions"),
-        (("--timeout", "2"), "pause", 3, "limit of 2 seconds"),
+        (("--limit", "5000"), "loop", 3, "limit, instruction 5,000"),
+        (("--timeout", "2"), "pause", 3, "limit of 2 s"),
         ((), "thread", 2, "starts a thread"),
         ((), "fork", 2, "starts a child process"),
         ((), "exec", 2, "runs another"),
+        ((), "handled", 2, "SIGTRAP that the program handles"),
     ],
 )
 def test_a_recording_that_stops_early_is_kept_says_why_and_passes_for_no_clean_run(
