@@ -20,10 +20,10 @@ from elench.engine.cgc.instructions import Flow
 from elench.engine.cgc.manifests import Ending, Manifest, read_manifest
 from elench.engine.cgc.memory import Memory
 from elench.engine.cgc.origins import BY_ORDER, Slicer
-from elench.engine.cgc.outputs import Sent, examined
 from elench.engine.cgc.overwrites import Cause, hijacks
 from elench.engine.cgc.placing import Placed, placed
 from elench.engine.cgc.replays import Replay
+from elench.engine.cgc.sending.outputs import Sent, examined
 from elench.engine.cgc.summaries import Entry, Event
 from elench.engine.cgc.trace import Trace
 from elench.engine.source import InputError, Notice

@@ -10,11 +10,11 @@ from elench.engine.cgc.arrays import batches
 from elench.engine.cgc.calls import ALLOCATIONS, INPUTS, OUTPUTS, RELEASES, Call, Channel, Place
 from elench.engine.cgc.comparison import Comparison
 from elench.engine.cgc.crashes import Crash
-from elench.engine.cgc.leaks import Leak
 from elench.engine.cgc.moves import store_numbers, string_moves
-from elench.engine.cgc.outputs import Stretch
 from elench.engine.cgc.overwrites import Cause, Copy
 from elench.engine.cgc.recording import Recording
+from elench.engine.cgc.sending.leaks import Leak
+from elench.engine.cgc.sending.outputs import Stretch
 from elench.engine.cgc.summaries import Event
 from elench.engine.fields import Json
 from elench.engine.source import Notice

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from elench.engine.cgc.deltas import OWN, TENET
 from elench.engine.cgc.overwrites import Cause
 from elench.engine.cgc.recording import Recording
-from elench.engine.cgc.suspects import OVER_READ
+from elench.engine.cgc.sending.suspects import OVER_READ
 from elench.engine.cgc.written import written_functions
 from elench.engine.evidence.text.words import wrapped
 from elench.tui.text import cgc_wording as wording

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 
-from elench.engine.cgc.leaks import Leak
-from elench.engine.cgc.outputs import Stretch
 from elench.engine.cgc.recording import Recording
-from elench.engine.cgc.suspects import OVER_READ
+from elench.engine.cgc.sending.leaks import Leak
+from elench.engine.cgc.sending.outputs import Stretch
+from elench.engine.cgc.sending.suspects import OVER_READ
 from elench.tui.text.cgc_wording import amount, call_text, escaped, inputs, step_text
 
 _PIECES, _SHOWN = 4, 48  # of a leak, between its zeros; bytes of each

@@ -2,9 +2,9 @@
 
 import pytest
 
-from elench.engine.cgc import outputs
 from elench.engine.cgc.discovery import discover
 from elench.engine.cgc.recording import open_run
+from elench.engine.cgc.sending import outputs
 from elench.engine.cgc.written import written_run
 from tests.engine.cgc.artifacts import RECORDED, TREE, only
 from tests.engine.cgc.live import PROGRAMS, built, run_of

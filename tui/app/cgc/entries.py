@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from elench.engine.cgc.leaks import Leak
 from elench.engine.cgc.overwrites import Cause
 from elench.engine.cgc.recording import Recording
-from elench.engine.cgc.suspects import OVER_READ
+from elench.engine.cgc.sending.leaks import Leak
+from elench.engine.cgc.sending.suspects import OVER_READ
 from elench.tui.app.text.lines import Line
 from elench.tui.app.widgets.lists import Table
 from elench.tui.text import cgc_wording as wording

@@ -10,7 +10,7 @@ from elench.engine.cgc.comparison import Comparison, compared
 from elench.engine.cgc.discovery import discover
 from elench.engine.cgc.recording import open_run
 from elench.engine.cgc.replays import Replay
-from elench.engine.cgc.suspects import OVER_READ
+from elench.engine.cgc.sending.suspects import OVER_READ
 from elench.tui.app.work.protocol import Send
 from elench.tui.text.cgc import Paragraph, report_of
 from elench.tui.text.cgc_wording import amount, comparison_text

@@ -11,7 +11,7 @@ from textual.binding import Binding
 
 from elench.engine.cgc.recording import Recording
 from elench.engine.cgc.replays import Replay
-from elench.engine.cgc.suspects import OVER_READ
+from elench.engine.cgc.sending.suspects import OVER_READ
 from elench.tui.app.cgc import jobs
 from elench.tui.app.cgc.cursor import Cursor
 from elench.tui.app.cgc.document import IndexedDocument, report_lines

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from elench.engine.cgc.calls import OUTPUTS, Call, Place
-from elench.engine.cgc.leaks import Leak, judged
 from elench.engine.cgc.memory import Transfer
 from elench.engine.cgc.origins import MEMORY, Goal, Origin, Slicer
-from elench.engine.cgc.requests import Requests
-from elench.engine.cgc.suspects import OVER_READ, SentByte, SuspectFinder
+from elench.engine.cgc.sending.leaks import Leak, judged
+from elench.engine.cgc.sending.requests import Requests
+from elench.engine.cgc.sending.suspects import OVER_READ, SentByte, SuspectFinder
 from elench.engine.cgc.x86.cells import Cell
 
 MOST_BYTES = 200_000

@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from elench.engine.cgc.calls import Call, Place
-from elench.engine.cgc.lengths import length_of
 from elench.engine.cgc.origins import Slicer
-from elench.engine.cgc.requests import Requests
-from elench.engine.cgc.suspects import EARLIER_REQUEST, OVER_READ, Suspect
+from elench.engine.cgc.sending.lengths import length_of
+from elench.engine.cgc.sending.requests import Requests
+from elench.engine.cgc.sending.suspects import EARLIER_REQUEST, OVER_READ, Suspect
 
 _WIDEST_LENGTH = 10  # decimal digits
 

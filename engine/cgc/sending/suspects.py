@@ -12,7 +12,7 @@ from typing import NamedTuple
 from elench.engine.cgc.calls import ALLOCATIONS, Place
 from elench.engine.cgc.memory import Transfer
 from elench.engine.cgc.origins import MEMORY, Goal, Link, Origin, Slicer
-from elench.engine.cgc.requests import Arrival, Requests, arrival_of
+from elench.engine.cgc.sending.requests import Arrival, Requests, arrival_of
 from elench.engine.cgc.x86.cells import Cell
 
 OVER_READ, EARLIER_REQUEST = "over-read", "earlier request"
