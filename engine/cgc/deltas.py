@@ -59,7 +59,9 @@ class DeltaScanner(Scanner):
         if found := re.fullmatch(rb"[er]ip=(?:0x)?0*([0-9a-f]+)", last):
             return line if len(found[1]) >= len(f"{self._latest.get(_RIP, 0):x}") else b""
         is_access = re.fullmatch(rb"m\w+=\w+:(?:[0-9a-f]{2})+", last)
-        return b"" if b"ip=" not in before or self.dialect == OWN else line if is_access else before
+        if self.dialect == OWN:
+            return line if last == b"end=1" or (is_access and b"end=1" in before) else b""
+        return b"" if b"ip=" not in before else line if is_access else before
 
     def scan(self, chunk: bytes) -> dict[str, Array]:
         plain = chunk.translate(_PLAIN, b" \t\r")

@@ -15,17 +15,14 @@ import numpy as np
 
 from elench.engine.cgc.arrays import rank
 from elench.engine.cgc.calls import ALLOCATIONS, INPUTS, Place
+from elench.engine.cgc.goals import MEMORY, Goal, Goals
 from elench.engine.cgc.instructions import Flow
 from elench.engine.cgc.memory import Memory, Transfer
 from elench.engine.cgc.registers import Registers
 from elench.engine.cgc.trace import Access
 from elench.engine.cgc.x86.cells import (
     CONSTANT,
-    EVERY_LOAD,
     FLAGS,
-    GENERAL,
-    LOAD,
-    SIZES,
     STORE,
     Cell,
     How,
@@ -35,23 +32,12 @@ from elench.engine.cgc.x86.cells import (
     preserved,
 )
 
-MEMORY = "memory"
 MOST_LINKS = 60_000  # followed for one address
 BY_ORDER = "the calls could be matched to the trace only by their order"
 _APART = 1000  # links followed for each of its bytes alone
 _NUMBER_TRAIL = 32
-_PIECES = 128  # of the widest access
 _UNSEEN = "something that is in neither the trace nor the log changed it"
 _UNTRACED = "code that was not traced may have changed it"
-
-
-class Goal(NamedTuple):
-    """A byte as it was just before this step; for memory, before the access of this `number`."""
-
-    cell: Cell
-    step: int
-    number: int = 0
-    value: int | None = None
 
 
 class Hop(NamedTuple):
@@ -107,15 +93,15 @@ class Slicer:
     def __init__(self, memory: Memory, blind: Sequence[int] = (), opening: str = "") -> None:
         self.memory, self.trace, self._opening = memory, memory.trace, opening
         self.registers = Registers(self.trace)
-        self.effect = self.registers.effect
+        self.effect, self._goals = self.registers.effect, Goals(self.registers)
         self._blind = np.array(blind, np.int64)
         self._is_injected: dict[int, bool] = {}  # by distinct instruction
         self.links = 0  # followed so far
 
     def of_cells(self, sources: Iterable[Cell], step: int, most: int = MOST_LINKS) -> list[Origin]:
         """The origin of each byte that this step reads."""
-        goals = self._goals(sources, step)
-        goals = [each and each._replace(value=self._shown(each)) for each in goals]
+        goals = self._goals.of(sources, step)
+        goals = [each and each._replace(value=self._goals.shown(each)) for each in goals]
         origins = [self.follow([goal], min(most, _APART)) for goal in goals]
         if most > _APART and any(each.is_cut for each in origins):
             # Long trails are of sums and hashes, whose bytes share them, so they are followed together.
@@ -125,7 +111,7 @@ class Slicer:
 
     def of_all(self, sources: Iterable[Cell], step: int, most: int = MOST_LINKS) -> Origin:
         """The origin of these bytes together."""
-        return self.follow(self._goals(sources, step), most)
+        return self.follow(self._goals.of(sources, step), most)
 
     def of_pointers(self, names: Iterable[str], step: int, most: int = MOST_LINKS) -> Origin:
         return self.of_all((cell for name in names for cell in cells(name, self.trace.word)), step, most)
@@ -137,7 +123,7 @@ class Slicer:
 
     def byte(self, cell: Cell, step: int) -> int | None:
         """A byte of a register before this step, where the trace or a copy shows it."""
-        shown = self._shown(goal := Goal(cell, step))
+        shown = self._goals.shown(goal := Goal(cell, step))
         return self.follow([goal], _NUMBER_TRAIL).value if shown is None else shown
 
     def call_number(self, trap: int) -> int | None:
@@ -176,10 +162,10 @@ class Slicer:
                 break
             if name == MEMORY:
                 sources = self._memory(goal, origin)
+            elif name == "rsp" and goal not in given:
+                sources = self._stack(goal, origin)
             else:
-                sources = (
-                    self._stack(goal, origin) if name == "rsp" and goal not in given else self._register(goal, origin)
-                )
+                sources = self._register(goal, origin)
             origin.is_single &= len(sources) <= 1
             if with_deciders:
                 sources, origin.deciders = sources + origin.deciders, []
@@ -189,38 +175,6 @@ class Slicer:
                     waiting.append(source)
         self.links += len(seen)
         return origin
-
-    def _goals(self, sources: Iterable[Cell], step: int) -> list[Goal | None]:
-        goals: list[Goal | None] = []
-        for cell in sources:
-            goals += self._loaded(step) if cell == EVERY_LOAD else [self._goal(cell, step)]
-        return goals
-
-    def _loaded(self, step: int) -> list[Goal | None]:
-        """Every byte that a step loads. A repeated instruction may have no round, and so load nothing."""
-        loads = (each for each in map(self.trace.access, self.trace.numbers(step)[:MOST_LINKS]) if not each.is_write)
-        places = ((each, each.address + at) for each in loads for at in range(each.size))
-        found: list[Goal | None] = [Goal(Cell(MEMORY, at), step, each.number, each.byte(at)) for each, at in places]
-        return found or [None] * (
-            not (self.effect(step).deciders and self.effect(step).is_string and self.trace.accesses)
-        )
-
-    def _goal(self, cell: Cell, step: int, value: int | None = None, store: Access | None = None) -> Goal | None:
-        if cell.name != LOAD:
-            return Goal(cell, step, 0, cell.at if cell.name == CONSTANT else value)
-        numbers, at = self.trace.numbers(step), cell.at
-        if store and self.trace.flow(step) == Flow.COPY:
-            # The monitor lists a step's rounds in turn. Other traces have one round to a step.
-            is_paired = len(numbers) <= 2 or not self.trace.has_registers
-            numbers = range(max(numbers.start, store.number - 1), store.number * is_paired)
-        # The pieces of a wide load may come in any order, and with holes.
-        loads = [each for each in map(self.trace.access, numbers[:_PIECES]) if not each.is_write]
-        address = min((each.address for each in loads), default=0) + at
-        for load in loads:
-            if 0 <= address - load.address < load.size:
-                known, place = load.byte(address), Cell(MEMORY, address & self.trace.top)
-                return Goal(place, step, load.number, value if known is None else known)
-        return None
 
     def _memory(self, goal: Goal, origin: Origin) -> list[Goal | None]:
         address, trace = goal.cell.at, self.trace
@@ -237,9 +191,10 @@ class Slicer:
                 return []
         if goal.number < trace.accesses and trace.columns["step"].item(goal.number) == goal.step:
             origin.lookups.add(goal.step)
+        if self._opening and since < 0 and not is_checked:
+            origin.doubts.add(self._opening)
         if writer is None:
             origin.unwritten.add(address)
-            origin.doubts |= {self._opening} - {""}
             return []
         if is_changed:
             origin.doubts.add(_UNSEEN)
@@ -288,7 +243,7 @@ class Slicer:
         found = self.registers.last_write(goal.cell, goal.step)
         since = found[0] if found else -1
         if self.trace.has_registers:
-            is_changed = self._shown(Goal(goal.cell, since + 1)) != self._shown(goal._replace(value=None))
+            is_changed = self._goals.shown(Goal(goal.cell, since + 1)) != self._goals.shown(goal._replace(value=None))
             is_exposed = goal.cell.name not in preserved(self.trace.bits) and self.trace.has_gap(since, goal.step)
             if is_exposed or (is_changed and goal.cell.name != "rsp"):
                 origin.doubts.add(_UNTRACED)
@@ -297,25 +252,18 @@ class Slicer:
                 origin.doubts |= {self._opening} - {""}
         return self._sources(found[1], since, goal.value, origin) if found else []
 
-    def _shown(self, goal: Goal) -> int | None:
-        """A byte's value, if it is known or among the trace's registers."""
-        if goal.value is not None or goal.cell.name not in GENERAL or not self.trace.has_registers:
-            return goal.value
-        whole = self.trace.register(goal.cell.name, goal.step)
-        return None if whole is None else whole >> 8 * goal.cell.at & 0xFF
-
     def _sources(
         self, rule: Rule, step: int, value: int | None, origin: Origin, store: Access | None = None
     ) -> list[Goal | None]:
         origin.deciders += self._injected(step)
         if rule.how == How.COPY:
-            return [self._goal(rule.sources[0], step, value, store)]
+            return [self._goals.one(rule.sources[0], step, value, store)]
         if rule.how == How.EITHER:
             return self._either(rule, step, value, origin)
-        goals = self._goals(rule.sources, step)
-        if rule.how == How.PICKED and (pick := self._value(goals[0])) is not None:
+        goals = self._goals.of(rule.sources, step)
+        if rule.how == How.PICKED and (pick := self._goals.value(goals[0])) is not None:
             origin.deciders.append(goals[0])
-            return [] if pick & 0x80 else [self._goal(rule.sources[1 + pick % (len(goals) - 1)], step, value)]
+            return [] if pick & 0x80 else [self._goals.one(rule.sources[1 + pick % (len(goals) - 1)], step, value)]
         if rule.how == How.OPAQUE:
             instruction = self.trace.instruction(step)
             lack = "the trace has no code for an instruction on the way"
@@ -339,20 +287,15 @@ class Slicer:
         ]
 
     def _either(self, rule: Rule, step: int, value: int | None, origin: Origin) -> list[Goal | None]:
-        effect, goals = self.effect(step), self._goals(rule.sources, step)
-        origin.deciders += self._goals(effect.deciders, step)
+        effect, goals = self.effect(step), self._goals.of(rule.sources, step)
+        origin.deciders += self._goals.of(effect.deciders, step)
         if effect.condition and (flags := self.trace.register(FLAGS, step + 1)) is not None:
             fitting = [goals[holds(effect.condition, flags)]]
         else:
-            fitting = [each for each in dict.fromkeys(goals) if value is None or self._value(each) in (None, value)]
+            fitting = [
+                each for each in dict.fromkeys(goals) if value is None or self._goals.value(each) in (None, value)
+            ]
         if len(fitting) != 1:
             origin.is_copy = False
             origin.doubts.add("a conditional move may have taken either of two values")
         return [each and each._replace(value=each.value if value is None else value) for each in fitting]
-
-    def _value(self, goal: Goal | None) -> int | None:
-        """A byte's value, as far as the trace and copies between registers show it."""
-        while goal and self._shown(goal) is None and goal.cell.name in SIZES:
-            found = self.registers.last_write(goal.cell, goal.step)
-            goal = self._goal(found[1].sources[0], found[0]) if found and found[1].how == How.COPY else None
-        return self._shown(goal) if goal else None

@@ -15,7 +15,8 @@ _OPENING = 1 << 14
 _TRACE = re.compile(r"^[ \t]*(?:(?:inst|data|exce):[ \t]*\[|(?:Initial|start) cycle\b)", re.MULTILINE)
 _FIELD = r"[ \t]*\w+=[0-9a-fx:]++[ \t]*"
 _DELTAS = re.compile(rf"^(?:{_FIELD},)*?[ \t]*[er]ip=[0-9a-fx]++[ \t]*(?:,{_FIELD})*+,?\r?$", re.MULTILINE | re.I)
-_MANIFEST = re.compile(r'\s*\{\s*"recording"\s*:\s*\d')
+# As it is written, or with its keys sorted.
+_MANIFEST = re.compile(r'\s*\{\s*"(?:recording"\s*:\s*\d|calls"\s*:\s*\[\s*\{[^}]*"step")')
 _CALL = re.compile(rf"<call_log[\s>/]|<(?:{'|'.join(FIELDS)})>\s*<(?:cycle|eip)>")
 _RESIM = re.compile(r'\s*\{\s*"\d+"\s*:\s*\{\s*"(?:name|blocks|start|end)"')
 _OTHERS = ".pv", ".pvl", ".pi", ".py", ".c", ".md", ".png"  # which may quote an artifact

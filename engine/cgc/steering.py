@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from elench.engine.cgc.calls import Place
+from elench.engine.cgc.goals import Goal
 from elench.engine.cgc.instructions import Flow
-from elench.engine.cgc.origins import Goal, Origin, Slicer
+from elench.engine.cgc.origins import Origin, Slicer
 from elench.engine.cgc.x86.cells import cells
 
 _BRANCHES, _TRAIL = 4, 5000  # before a crash; links for each

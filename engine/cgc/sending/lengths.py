@@ -7,9 +7,10 @@ from itertools import islice
 from typing import NamedTuple
 
 from elench.engine.cgc.calls import Place
+from elench.engine.cgc.goals import MEMORY, Goal
 from elench.engine.cgc.instructions import Flow
 from elench.engine.cgc.memory import Transfer
-from elench.engine.cgc.origins import MEMORY, Goal, Link, Origin, Slicer
+from elench.engine.cgc.origins import Link, Origin, Slicer
 from elench.engine.cgc.trace import Trace
 from elench.engine.cgc.x86.cells import Cell, cells
 

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from elench.engine.cgc.calls import OUTPUTS, Call, Place
+from elench.engine.cgc.goals import MEMORY, Goal
 from elench.engine.cgc.memory import Transfer
-from elench.engine.cgc.origins import MEMORY, Goal, Origin, Slicer
+from elench.engine.cgc.origins import Origin, Slicer
 from elench.engine.cgc.sending.leaks import Leak, judged
 from elench.engine.cgc.sending.requests import Requests
 from elench.engine.cgc.sending.suspects import OVER_READ, SentByte, SuspectFinder

@@ -10,8 +10,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from elench.engine.cgc.calls import ALLOCATIONS, Place
+from elench.engine.cgc.goals import MEMORY, Goal
 from elench.engine.cgc.memory import Transfer
-from elench.engine.cgc.origins import MEMORY, Goal, Link, Origin, Slicer
+from elench.engine.cgc.origins import Link, Origin, Slicer
 from elench.engine.cgc.sending.requests import Arrival, Requests, arrival_of
 from elench.engine.cgc.x86.cells import Cell
 

@@ -230,7 +230,7 @@ def test_input_that_selects_a_selector_is_named(emulator, tmp_path):
 
 
 def test_the_comparison_sees_a_rule_that_loses_input(emulator, tmp_path, monkeypatch):
-    monkeypatch.setattr("elench.engine.cgc.origins.Slicer._loaded", lambda *_: [])
+    monkeypatch.setattr("elench.engine.cgc.goals.Goals._loaded", lambda *_: [])
     found = answers(emulator, program_of(assembled("mul byte [%si]", 32), 32), NOISE, tmp_path)
     assert all(each in faults(found, NOISE) for each in about(found, Cell("rax", 0)))
 

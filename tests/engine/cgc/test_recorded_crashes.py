@@ -120,8 +120,9 @@ def test_the_trace_starts_at_the_entry_point_or_where_it_is_told(tmp_path):
     assert name.startswith("smash") and steers(run.crash.cause)
 
 
-def test_input_that_was_copied_before_the_start_is_a_doubt(tmp_path):
-    cause = run_of(tmp_path, INPUT, native("-O2"), "late", start="finish").crash.cause
+@pytest.mark.parametrize("where", [(), ("in mapped memory",)])
+def test_input_that_was_copied_before_the_start_is_a_doubt(tmp_path, where):
+    cause = run_of(tmp_path, INPUT, native("-O2"), "late", *where, start="finish").crash.cause
     assert (cause.inputs, cause.doubts) == ((), ("input may have been copied before the trace began",))
 
 

@@ -40,9 +40,9 @@ __attribute__((noinline)) static int smash(const char *given, size_t size)
     return local[0];
 }
 
-__attribute__((noinline)) static int finish(void)
+__attribute__((noinline)) static int finish(void (*volatile *kept)(void))
 {
-    box.handler();
+    (*kept)();
     return 8;
 }
 
@@ -89,10 +89,8 @@ int main(int argc, char **argv)
         ssize_t size = read(0, line, sizeof line - 1);
         if (IS("memcpy"))
             memcpy(target, line, size);
-        if (IS("late")) {
-            memcpy(target, line, size);
-            return finish();
-        }
+        if (IS("late"))
+            return finish(memcpy(argc > 2 ? malloc(200000) : target, line, size));
         if (IS("memmove"))
             memmove(target, memcpy(target + 3, line, size), size);
         if (IS("strcpy"))

@@ -166,6 +166,19 @@ def test_a_manifest_that_does_not_fit_is_refused_and_blames_nothing(tmp_path, ch
     assert (done.returncode, report["replays"][0]["leaks"]) == (2, []) and words in report["warnings"][0]["message"]
 
 
+def test_a_recording_that_an_editor_has_saved_again_tells_the_same(tmp_path):
+    files = saved()
+    sorted_keys = json.dumps(json.loads(files["recording.json"]), indent=2, sort_keys=True)
+    run = only(
+        write(tmp_path, {"trace.txt": files["trace.txt"].rstrip(), "recording.json": sorted_keys.encode("utf-8-sig")})
+    )
+    assert (run.ending, codes(run), run.sent.leaks) == (
+        "exit",
+        ["unterminated"],
+        only(RECORDED / "heartbleed").sent.leaks,
+    )
+
+
 def test_a_recording_that_was_cut_keeps_its_beginning(tmp_path):
     files = saved()
     run = only(write(tmp_path, files | {"trace.txt": files["trace.txt"][: files["trace.txt"].index("op=0f05") + 9000]}))
