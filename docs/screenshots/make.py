@@ -62,7 +62,7 @@ SHOTS = (
     Shot("privacy", Request("examples/privacy/bac.pi"), "down down down", (140, 36)),
     Shot("suite", Request("models", suite=Plan(("models",))), "", (140, 30), edits=REGRESSIONS),
     Shot("worlds", Request("examples/privacy/bac.pi"), "enter G", (140, 40)),
-    Shot("timeline", Request("examples/cgc"), "enter i tab tab tab tab tab tab tab up enter", (160, 46)),
+    Shot("timeline", Request("examples/cgc"), "enter i shift+tab shift+tab up enter", (160, 46)),
     Shot("timeline-leak", Request("examples/recorded/heartbleed"), "v", (160, 46)),
     Shot("timeline-80x24", Request("examples/cgc"), "enter i", (80, 24)),
 )

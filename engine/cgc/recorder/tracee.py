@@ -153,12 +153,9 @@ def traced(command: Sequence[str], program: str, output: int | None) -> Iterator
             "its loader is missing: for i386, `apt install libc6-i386`" if isinstance(error, FileNotFoundError) else ""
         )
         raise InputError(f"cannot run {program}: {error.strerror}", hint=hint) from None
-    tracee, cores = None, os.sched_getaffinity(0)
+    tracee = None
     try:
         os.waitpid(process.pid, 0)
-        with suppress(OSError):  # on one core, a step takes half the time
-            for each in 0, process.pid:
-                os.sched_setaffinity(each, {_libc().sched_getcpu()})
         try:
             memory = open(f"/proc/{process.pid}/mem", "r+b", 0)  # noqa: SIM115
         except OSError as error:
@@ -166,7 +163,6 @@ def traced(command: Sequence[str], program: str, output: int | None) -> Iterator
         with memory:
             yield (tracee := Tracee(process.pid, memory.fileno()))
     finally:
-        os.sched_setaffinity(0, cores)
         if not (tracee and tracee.is_gone):
             os.kill(process.pid, signal.SIGKILL)
             while os.WIFSTOPPED(os.waitpid(process.pid, 0)[1]):
