@@ -183,7 +183,6 @@ def _add_record(command: Parser) -> None:
     add("--timeout", type=as_seconds, default=600.0, metavar="SECONDS", help="wall time (default: 600)")
     command.add_flag("--json", help=f"{_JSON}; the program's output then goes to standard error")
     add("words", nargs=argparse.REMAINDER, metavar="-- PROGRAM ARG...", help="what to run")
-    command.set_defaults(command="record")
 
 
 def _add_binaries(command: Parser) -> None:
