@@ -179,8 +179,8 @@ def _add_record(command: Parser) -> None:
     summary = "begin at this function, or with `loader`, before it (default: the entry point)"
     add("--start", default="", metavar="WHERE", help=summary)
     summary = "stop after this many instructions (default: 10000000)"
-    add("--limit", type=as_count, default=10_000_000, metavar="COUNT", help=summary)
-    add("--timeout", type=as_seconds, default=600.0, metavar="SECONDS", help="wall time (default: 600)")
+    add("--limit", type=as_count, metavar="COUNT", help=summary)
+    add("--timeout", type=as_seconds, metavar="SECONDS", help="wall time (default: 600)")
     command.add_flag("--json", help=f"{_JSON}; the program's output then goes to standard error")
     add("words", nargs=argparse.REMAINDER, metavar="-- PROGRAM ARG...", help="what to run")
 

@@ -14,6 +14,7 @@ from elench.engine.cgc.trace import Trace
 from elench.engine.source import InputError
 
 FORMAT = 1
+_LARGEST = 1 << 30  # bytes; a full log and the functions of a large program must fit
 TRACE_NAME, MANIFEST_NAME = "trace.txt.gz", "recording.json"
 Count: TypeAlias = Annotated[int, Meta(ge=0, le=1 << 62)]  # also an address of the program's own
 
@@ -99,7 +100,7 @@ class _Versioned(Struct):
 
 
 def read_manifest(path: str) -> Manifest:
-    text = Stream(path).text()
+    text = Stream(path).text(_LARGEST)
     try:
         if (found := msgspec.json.decode(text, type=_Versioned).recording) != FORMAT:
             raise InputError(f"{path} is a recording of format {found}, and this version reads format {FORMAT}")

@@ -77,12 +77,12 @@ class Stream:
         if not member.eof:
             self.damage = "the gzip stream ends early"
 
-    def text(self) -> str:
-        chunks, size = [], 0
+    def text(self, largest: int | None = None) -> str:
+        chunks, size, largest = [], 0, largest or LARGEST_DOCUMENT
         for chunk in self:
             chunks.append(chunk)
-            if (size := size + len(chunk)) > LARGEST_DOCUMENT:
-                raise InputError(f"{self.path} is larger than the limit of {LARGEST_DOCUMENT >> 20} MB")
+            if (size := size + len(chunk)) > largest:
+                raise InputError(f"{self.path} is larger than the limit of {largest >> 20} MB")
         return b"".join(chunks).decode(errors="replace").replace("\r\n", "\n")
 
 

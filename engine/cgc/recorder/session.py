@@ -15,6 +15,7 @@ import psutil
 
 from elench.engine.cgc.binaries.images import Image
 from elench.engine.cgc.binaries.reading import read_image
+from elench.engine.cgc.indexing import MOST_LINES
 from elench.engine.cgc.manifests import FORMAT, Ending, Manifest, Named
 from elench.engine.cgc.recorder.modules import Modules
 from elench.engine.cgc.recorder.tracee import Gone, traced
@@ -47,6 +48,8 @@ class Recorded(NamedTuple):
 def recorded(
     wishes: Wishes, cancelled: Callable[[], bool] = bool, progress: Callable[[int | None], None] = lambda steps: None
 ) -> Recorded:
+    if wishes.most >= MOST_LINES:
+        raise InputError(f"the limit must be below {MOST_LINES:,} instructions, or the trace could not be read")
     program = _program(wishes.command[0])
     goal = _function(program, wishes.start) if wishes.start not in ("", LOADER) else None
     deadline = time.monotonic() + wishes.seconds

@@ -86,7 +86,8 @@ class SystemLog:
                 self._break = returned
         elif request.name in INPUTS + OUTPUTS:
             call.descriptor = given[0] & 0x7FFFFFFF
-        rows[0].results = tuple(self._results(request, rows))
+        rows[0].results = tuple(self._results(request, rows)) if self._kept < MOST_BYTES else ()
+        self._kept += sum(len(data) for _, data in rows[0].results)
         self.calls += rows
 
     def note_loading(self, request: Request, step: int, eip: int, returned: int | None) -> None:

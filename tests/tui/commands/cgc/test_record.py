@@ -118,6 +118,7 @@ def test_an_interrupt_keeps_what_was_recorded_and_ends_the_program(tmp_path):
         ((), "no program to record"),
         (("our-script",), "is written ./our-script"),
         (("./our-script",), "record its interpreter"),
+        (("--limit", "200000000", "./our-script"), "must be below"),
         (("./absent",), "No such file"),
         (("--start", "nowhere", sys.executable), "has no function nowhere"),
     ],
