@@ -19,6 +19,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from elench.engine.analyses.advice.advice import Advice
+from elench.engine.analyses.advice.plain import against
 from elench.engine.analyses.joint_guess import JointGuess
 from elench.engine.analyses.tautology import TAUTOLOGY, tautology
 from elench.engine.evidence.report.results import (
@@ -32,13 +33,20 @@ from elench.engine.evidence.report.results import (
     Report,
     Result,
 )
-from elench.engine.kernel.replay import replay
-from elench.engine.kernel.schedule import Rejected
 from elench.engine.language.model.query import Query
 from elench.engine.language.model.requisites import UNEXAMINED, VACUOUS, Requisite, asking, emptiness, requisites
 from elench.engine.language.problem import Problem, as_written
 from elench.engine.runtime.portfolio.registry import Backend
-from elench.engine.runtime.portfolio.runner import POLL, Event, Listener, Portfolio, Witness, search_time, verify
+from elench.engine.runtime.portfolio.runner import (
+    POLL,
+    Event,
+    Listener,
+    Portfolio,
+    Witness,
+    search_time,
+    side_search,
+    verify,
+)
 from elench.engine.source import Notice
 
 if TYPE_CHECKING:
@@ -141,9 +149,7 @@ class _FollowUps:
             self.proofs += [(index, each) for each in requisites(self.problem.seen_by(event.query).model, event.query)]
         elif isinstance(answer, Attacked) and self.problem.added:
             self.written = self.written or as_written(self.problem)
-            try:
-                replay(self.written, event.query, answer.attack.schedule)
-            except Rejected:
+            if not against(self.written, event.query, answer.attack):
                 self.attacks.append(index)
 
     def attend(self, seconds: float) -> None:
@@ -202,12 +208,8 @@ class _FollowUps:
                 self.helping = self._started(*self.helped.questions(), FOR_HELP, is_brief=True)
 
     def _started(self, problem: Problem, queries: Sequence[int], least: float, is_brief: bool = False) -> Portfolio:
-        now = time.monotonic()
-        search = Portfolio(problem._replace(notices=()), Options(queries=tuple(queries)))
-        search.deadline = search.end = min(self.deadline, now + (least if is_brief else max(least, now - self.started)))
-        search.interrupted = search.deadline <= now
-        search.start()
-        return search
+        seconds = least if is_brief else max(least, time.monotonic() - self.started)
+        return side_search(problem, Options(queries=tuple(queries)), seconds, self.deadline)
 
     def _ended(self, search: Portfolio) -> Report:
         with closing(search):

@@ -105,9 +105,7 @@ def _accounted(event: Event, slicer: Slicer, functions: Functions) -> Crash:
 def _smashed_canary(slicer: Slicer, functions: Functions) -> Cause | None:
     """The cause of a failed check of the stack. Such a check comes just before a call that has not returned."""
     trace = slicer.trace
-    depth = trace.depth(trace.steps - 1)
-    frames = (trace.frame_at(trace.steps - 1, each) for each in range(depth, max(0, depth - _MOST_FRAMES), -1))
-    for caller in (each.caller for each in frames if each):
+    for caller in trace.callers(trace.steps - 1, _MOST_FRAMES):
         for step in range(max(0, caller - _CHECK_TO_CALL), caller):
             canary, flags = canary_of(trace.instruction(step).code, trace.bits), trace.register(FLAGS, step + 1)
             if canary and flags is not None and holds("ne", flags):

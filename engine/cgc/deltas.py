@@ -14,7 +14,7 @@ import numpy as np
 
 from elench.engine.cgc.arrays import Array
 from elench.engine.cgc.digits import Digits
-from elench.engine.cgc.instructions import Flow, Instruction, flow_of
+from elench.engine.cgc.instructions import Instruction
 from elench.engine.cgc.scanning import HAS_VALUE, IS_WRITE, Scanner
 from elench.engine.cgc.store import REGISTERS
 from elench.engine.cgc.x86.cells import spelled
@@ -49,9 +49,6 @@ class DeltaScanner(Scanner):
         super().__init__()
         self.gaps: list[Array] = [np.zeros(0, np.intp)]
         self._latest: dict[int, int] = {}  # each register's value so far, and the address
-
-    def flow_of(self, instruction: Instruction) -> Flow:
-        return flow_of(instruction)
 
     def trusted(self, line: bytes) -> bytes:
         """The last field may have lost digits. An address is believed if it is as long as the one before."""

@@ -74,7 +74,7 @@ def _transfers(columns: Columns, ends: Array) -> Iterator[_Transfers]:
 def _events(columns: Columns, ends: Array, starts: Array) -> Iterator[tuple[int, ...]]:
     """Each call, return, tail jump and gap: its kind, its step, the next step, its slot and its return address."""
     is_entry, owners = np.isin(columns["site"], starts), starts.searchsorted(columns["site"], "right")
-    sites, afters = _signless(columns["site"]), _signless(ends)
+    sites, afters = signless(columns["site"]), signless(ends)
     for steps, nexts, own, onto, flow, is_gap, is_call in _transfers(columns, ends):
         is_tail = (flow <= Flow.COMPUTED_JUMP) & (onto >= 0) & is_entry[onto] & (owners[onto] != owners[own]) & ~is_gap
         kinds = np.where(is_call, _CALL, np.where(is_tail, _TAIL, _RETURN))
@@ -91,7 +91,7 @@ def _events(columns: Columns, ends: Array, starts: Array) -> Iterator[tuple[int,
         yield from rows(*events[:, np.argsort(events[1], kind="stable")])
 
 
-def _signless(addresses: Array) -> Array:
+def signless(addresses: Array) -> Array:
     return (addresses & np.uint64(_SIGNLESS)).astype(np.int64)
 
 
@@ -104,7 +104,7 @@ def slots_of(columns: Columns, steps: Array, is_call: Array) -> tuple[Array, Arr
     at += is_call & (flags.take(at, mode="clip") & IS_WRITE == 0)  # a call through memory reads its target first
     own = flags.take(at, mode="clip")
     is_traced = (at < first[steps + 1]) & ((own & IS_WRITE != 0) == is_call)
-    slots, values = (_signless(columns[name].take(at, mode="clip")) for name in ("address", "value"))
+    slots, values = (signless(columns[name].take(at, mode="clip")) for name in ("address", "value"))
     values = np.where(columns["size"].take(at, mode="clip") < 8, values & 0xFFFFFFFF, values)
     return np.where(is_traced, slots, -1), np.where(is_traced & (own & HAS_VALUE != 0), values, -1)
 
@@ -112,7 +112,7 @@ def slots_of(columns: Columns, steps: Array, is_call: Array) -> tuple[Array, Arr
 def stack_pointers(columns: Columns, steps: Array) -> Array:
     """The stack pointer before each of these steps; -1 if not traced."""
     at = ranks(columns["rsp_from"], steps + 1) - 1
-    return np.where(at >= 0, _signless(columns["rsp"][at]), -1) if len(columns["rsp"]) else at
+    return np.where(at >= 0, signless(columns["rsp"][at]), -1) if len(columns["rsp"]) else at
 
 
 def _match(columns: Columns, events: Iterator[tuple[int, ...]], count: int) -> None:

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from elench.engine.cgc.arrays import Array, batches
-from elench.engine.cgc.frames import slots_of, stack_pointers
+from elench.engine.cgc.frames import signless, slots_of, stack_pointers
 from elench.engine.cgc.instructions import Flow, Instruction, flow_of
 from elench.engine.cgc.store import Columns
 from elench.engine.cgc.x86.decoding import LONGEST
@@ -42,7 +42,7 @@ def inferred_flows(
     slots, values = slots_of(columns, steps, np.zeros(len(steps), bool))
     flows[own[(slots == before) & (slots >= 0) & (is_away | (values == there)) & (own != onto)]] = Flow.RETURN
     slots, values = slots_of(columns, steps, np.ones(len(steps), bool))
-    size = values - (here & np.iinfo(np.int64).max)
+    size = values - signless(sites[own])
     is_call = (slots >= 0) & (slots == before - instructions[0].bits // 8) & (size > 1) & (size <= LONGEST)
     flows[own[is_call]] = Flow.CALL
     ends[own[is_call]] += size[is_call].astype(np.uint64)
@@ -59,6 +59,6 @@ def inferred_gaps(columns: Columns, sites: Array, flows: Array, ends: Array, wor
         before, after = stack_pointers(columns, at + start), stack_pointers(columns, at + start + 1)
         pushed = word * ((flow[at] == Flow.CALL) | (flow[at] == Flow.COMPUTED_CALL))
         values = slots_of(columns, at + start, np.zeros(len(at), bool))[1]
-        is_elsewhere = (values >= 0) & (values != there[at].astype(np.int64) & np.iinfo(np.int64).max)
+        is_elsewhere = (values >= 0) & (values != signless(there[at]))
         is_gap[at] = np.where(flow[at] == Flow.RETURN, is_elsewhere, (before >= 0) & (after != before - pushed))
         yield np.flatnonzero(is_gap) + start

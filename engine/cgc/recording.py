@@ -81,12 +81,11 @@ class Recording:
 
     def line(self, step: int) -> str:
         """The source line of a step, or else that of the innermost call that has one. Empty if there is none."""
-        trace, lines = self.trace, self.listing.lines or {}
-        if not lines or (own := lines.get(trace.address(step), "")):
-            return own if lines else ""
-        depth = trace.depth(step)
-        frames = (trace.frame_at(step, each) for each in range(depth, max(0, depth - _MOST_CALLERS), -1))
-        callers = (lines.get(trace.address(each.caller)) for each in frames if each and each.caller >= 0)
+        if not (lines := self.listing.lines):
+            return ""
+        if own := lines.get(self.trace.address(step)):
+            return own
+        callers = (lines.get(self.trace.address(each)) for each in self.trace.callers(step, _MOST_CALLERS))
         return next((f"called at {each}" for each in callers if each), "")
 
     @property
@@ -127,7 +126,7 @@ def open_run(replay: Replay, progress: Progress | None = None) -> Recording:
     trace = trace or open_trace("")
     if manifest:
         with reading():
-            return _recorded(replay, trace, manifest)
+            return _recorded(replay, trace, manifest, listing)
         listing = Listing()
     if images and trace.steps:
         listing = imported_listing(trace, images, notices)
@@ -149,10 +148,10 @@ def open_run(replay: Replay, progress: Progress | None = None) -> Recording:
     return run
 
 
-def _recorded(replay: Replay, trace: Trace, manifest: Manifest) -> Recording:
+def _recorded(replay: Replay, trace: Trace, manifest: Manifest, listing: Listing) -> Recording:
     log, ending = manifest.log_for(trace, replay.manifest), manifest.ending
     notices = trace.notices() + [Notice("stopped", f"{replay.name}: {ending.text}")] * (ending.kind == "stopped")
-    run = Recording(replay, trace, manifest.listing, log, Placed(log.calls), notices, recorded=ending)
+    run = Recording(replay, trace, listing, log, Placed(log.calls), notices, recorded=ending)
     events = [Event(None, ending.text, "kernel", signal=ending.signal, eip=ending.eip)] * (ending.kind == "signal")
     _conclude(run, [Entry(replay.manifest, events=events)])
     return run

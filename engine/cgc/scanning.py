@@ -8,7 +8,7 @@ from collections.abc import Callable
 import numpy as np
 
 from elench.engine.cgc.arrays import Array
-from elench.engine.cgc.instructions import Flow, Instruction
+from elench.engine.cgc.instructions import Flow, Instruction, flow_of
 
 IS_WRITE, HAS_VALUE = 1, 2
 
@@ -34,8 +34,8 @@ class Scanner(ABC):
     def trusted(self, line: bytes) -> bytes:
         """What can be believed of a last line that has no end."""
 
-    @abstractmethod
-    def flow_of(self, instruction: Instruction) -> Flow: ...
+    def flow_of(self, instruction: Instruction) -> Flow:
+        return flow_of(instruction)
 
     def interned(self, keys: Array, make: Callable[[list[int]], list[Instruction]]) -> Array:
         """The codes of the instructions with these keys. `make` gives those at the places where a new one shows."""

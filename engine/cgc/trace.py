@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -150,6 +150,12 @@ class Trace:
         low, high = self.columns["row"][depth : depth + 2].tolist()
         number = low + rank(self.columns["start"][low:high], step + 1) - 1
         return self.frame(number) if number >= low and self.columns["end"][number] > step else None
+
+    def callers(self, step: int, most: int) -> Iterator[int]:
+        """The calls that are under way at this step, the innermost first. One that is not traced is left out."""
+        depth = self.depth(step)
+        frames = (self.frame_at(step, each) for each in range(depth, max(0, depth - most), -1))
+        return (each.caller for each in frames if each and each.caller >= 0)
 
     def depth(self, step: int) -> int:
         """Frames nest, so the depths that cover a step are the first few."""

@@ -68,7 +68,3 @@ def written_place(position: Position) -> Place:
 def position_of(place: Place | None, model: Model) -> Position | None:
     sources = (each for each in model.sources if place and each.name == place["file"])
     return next((Position(each, place["line"], place["column"]) for each in sources if place), None)
-
-
-def line_of(position: Position, model: Model) -> str:
-    return f"line {position.line}" + f" of {position.source.name}" * (position.source != model.sources[-1])

@@ -23,7 +23,6 @@ from elench.engine.cgc.written import written_comparison, written_run, written_w
 from elench.engine.evidence.text.words import wrapped
 from elench.engine.fields import Json
 from elench.engine.source import InputError, Notice
-from elench.tui.commands import record
 from elench.tui.console import Console, Status
 from elench.tui.progress import Progress
 from elench.tui.text.cgc import run_lines
@@ -35,6 +34,8 @@ _TITLES_SHOWN = 12
 
 def run(arguments: Namespace, console: Console) -> Status:
     if arguments.action == "record":
+        from elench.tui.commands import record  # the others need no recorder
+
         return record.run(arguments, console)
     selection = _Selection(arguments.paths, arguments.replay, arguments.binary, console)
     action = {"report": _report, "compare": _compare, "derive": _derive, "export": _export}[arguments.action]

@@ -15,18 +15,20 @@ _ZEROS = re.compile(rb"^\0+|\0{4,}|\0+$")
 
 
 def stretch_text(stretch: Stretch) -> str:
-    call, start, size, kind, source = stretch[:5]
-    copied = [(descriptor, offset + at) for descriptor, offset in stretch.inputs[:1] for at in range(size)]
-    origin = {
-        "input": f"from {inputs(copied)}" if kind == "input" else "",
-        "computed": f"computed from {inputs(stretch.inputs)}",
-        "memory": f"from {source or 0:#x}, which nothing traced wrote",
-        "kernel": f"from {source or 0:#x}, which {stretch.writer} wrote",
-        "program": "made by the program",
-        "unknown": "of unknown origin",
-    }[kind]
+    call, start, size = stretch[:3]
     shown = f" {escaped(call.data[start : start + size], 16)}" * (start < len(call.data))
-    return f"{amount(size, 'byte')}{shown} {origin}" + " (in doubt)" * bool(stretch.doubts)
+    return f"{amount(size, 'byte')}{shown} {_origin_text(stretch)}" + " (in doubt)" * bool(stretch.doubts)
+
+
+def _origin_text(stretch: Stretch) -> str:
+    if stretch.kind == "input":
+        channel, offset = stretch.inputs[0]
+        return f"from {inputs([(channel, offset + at) for at in range(stretch.size)])}"
+    if stretch.kind == "computed":
+        return f"computed from {inputs(stretch.inputs)}"
+    if stretch.source is not None:
+        return f"from {stretch.source:#x}, which {stretch.writer or 'nothing traced'} wrote"
+    return "made by the program" if stretch.kind == "program" else "of unknown origin"
 
 
 def leak_title(leak: Leak) -> str:

@@ -31,7 +31,7 @@ from elench.engine.language.model.query import Correspondence
 from elench.engine.language.problem import Problem
 from elench.engine.runtime.portfolio.ledger import reviewed
 from elench.engine.runtime.portfolio.registry import chosen
-from elench.engine.runtime.portfolio.runner import POLL, Event, Listener, Portfolio, search_time
+from elench.engine.runtime.portfolio.runner import POLL, Event, Listener, Portfolio, search_time, side_search
 from elench.engine.source import Notice
 
 if TYPE_CHECKING:
@@ -95,11 +95,8 @@ class Advice:
             self._want((self.unanswered if now >= self.late else self.troubled) - self.closed)
             self._look_into_troubles()
         if self.wanted and not self.asking:
-            self.asking = Portfolio(
-                self._plain_problem, Options(queries=tuple(self.wanted), sessions=self.options.sessions)
-            )
-            self.asking.deadline = self.asking.end = min(self.deadline, now + max(FOR_PLAIN, now - self.started))
-            self.asking.start()
+            options = Options(queries=tuple(self.wanted), sessions=self.options.sessions)
+            self.asking = side_search(self._plain_problem, options, max(FOR_PLAIN, now - self.started), self.deadline)
             self.wanted = set()
         if self.asking:
             self.asking.attend(seconds)
@@ -111,7 +108,7 @@ class Advice:
 
     @cached_property
     def _plain_problem(self) -> Problem:
-        return plain_problem(self.problem)._replace(notices=())
+        return plain_problem(self.problem)
 
     def _end_asking(self) -> None:
         search, self.asking = self.asking, None

@@ -7,13 +7,21 @@ from dataclasses import replace
 
 from elench.engine.kernel.replay import Attack, replay
 from elench.engine.kernel.schedule import Rejected
-from elench.engine.language.model.query import AllOf, AnyOf, Correspondence, Fact, Formula, Nested, Query, leaves
+from elench.engine.language.model.query import (
+    AllOf,
+    AnyOf,
+    Correspondence,
+    Fact,
+    Formula,
+    Nested,
+    Query,
+    has_injective,
+)
 from elench.engine.language.problem import Problem
 
 
 def is_injective(query: Query) -> bool:
-    facts = leaves(query.claim.conclusion) if isinstance(query.claim, Correspondence) else ()
-    return any(isinstance(each, Fact) and each.injective for each in facts)
+    return isinstance(query.claim, Correspondence) and has_injective(query.claim.conclusion)
 
 
 def plain_query(query: Query) -> Query:

@@ -10,6 +10,7 @@ from iced_x86 import CodeSize, Register
 
 from elench.engine.cgc.instructions import Flow, Instruction, flow_of
 from elench.engine.cgc.recorder.tracee import PLACES, Values
+from elench.engine.cgc.x86.cells import spelled
 from elench.engine.cgc.x86.decoding import MAYBE_WRITES, READS, WRITES, Decoded, first_instruction, register_cells
 
 _MASKS = {CodeSize.CODE16: 0xFFFF, CodeSize.CODE32: 0xFFFFFFFF, CodeSize.CODE64: (1 << 64) - 1}
@@ -30,14 +31,15 @@ class Plan(NamedTuple):
     stores: tuple[Operand, ...] = ()
     counter: Callable[[Values], int] | None = None
     is_trap: bool = False
-    may_signal: bool = False  # it raises SIGTRAP itself, or stays where it is
+    may_signal: bool = False  # it raises SIGTRAP itself
     is_blind: bool = False  # its stores cannot be told
 
 
 def plan_of(code: bytes, address: int, bits: int) -> Plan:
     """The plan for the instruction that these bytes start with. If there is none, it has no code."""
+    place = f"{spelled('rip', bits)}={address:#x}"
     if (raw := first_instruction(code, bits, address)) is None:
-        return Plan(b"", f"{'r' if bits == 64 else 'e'}ip={address:#x}", is_blind=True)
+        return Plan(b"", place, is_blind=True)
     decoded, code = Decoded(raw, bits), code[: raw.len]
     loads, stores, is_blind = [], [], False
     for used in decoded.info.used_memory():
@@ -49,7 +51,7 @@ def plan_of(code: bytes, address: int, bits: int) -> Plan:
             is_masked = not raw.is_string_instruction and (used.access in MAYBE_WRITES or "maskmov" in decoded.name)
             loads += [operand] * (used.access in READS or is_masked)
             stores += [operand] * (used.access in WRITES)
-    fields = f"{'r' if bits == 64 else 'e'}ip={address:#x},op={code.hex()}"
+    fields = f"{place},op={code.hex()}"
     counter = _value(Register.RCX if bits == 64 else Register.ECX) if decoded.is_repeated else None
     is_trap = flow_of(Instruction(address, code, "", bits)) == Flow.TRAP
     may_signal = raw.flow_control == iced.FlowControl.INTERRUPT and not is_trap

@@ -16,10 +16,10 @@ import psutil
 from elench.engine.cgc.binaries.images import Image
 from elench.engine.cgc.binaries.reading import read_image
 from elench.engine.cgc.indexing import MOST_LINES
-from elench.engine.cgc.manifests import FORMAT, Ending, Manifest, Named
+from elench.engine.cgc.manifests import FORMAT, Manifest, Named
 from elench.engine.cgc.recorder.modules import Modules
 from elench.engine.cgc.recorder.tracee import Gone, traced
-from elench.engine.cgc.recorder.tracer import Ended, Tracer, killed_by
+from elench.engine.cgc.recorder.tracer import Ended, Tracer, exited, killed_by
 from elench.engine.source import InputError
 
 LOADER = "loader"
@@ -68,8 +68,7 @@ def recorded(
         except Ended as error:
             end = error
         except Gone as gone:
-            exited = Ending("exit", f"the program exited with status {gone.status}", status=gone.status)
-            end = killed_by(-gone.status, None) if gone.status < 0 else Ended(exited)
+            end = killed_by(-gone.status, None) if gone.status < 0 else exited(gone.status)
         if not tracer.writer.steps:
             raise InputError(f"nothing was recorded: {end.ending.text}, before {wishes.start or 'its entry point'}")
         listing = modules.listing(tracer.plans)

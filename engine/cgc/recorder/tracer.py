@@ -39,6 +39,10 @@ def stopped(reason: str, is_refusal: bool = False) -> Ended:
     return Ended(Ending("stopped", f"the recording stopped {reason}"), is_refusal)
 
 
+def exited(status: int) -> Ended:
+    return Ended(Ending("exit", f"the program exited with status {status}", status=status))
+
+
 def killed_by(number: int, eip: int | None, detail: str = "") -> Ended:
     name = signal.Signals(number).name if number in set(signal.Signals) else f"signal {number}"
     return Ended(Ending("signal", f"the program was ended by {name}{detail}", signal=name, eip=eip))
@@ -206,7 +210,7 @@ class Tracer:
         """The call, unless it ends the recording."""
         name, first = request.name, request.arguments[0]
         if name in ("exit", "exit_group"):
-            raise Ended(Ending("exit", f"the program exited with status {first & 0xFF}", status=first & 0xFF))
+            raise exited(first & 0xFF)
         if name in ("clone", "clone3", "fork", "vfork"):
             flags = self.tracee.number(first, 8) if name == "clone3" else first * (name == "clone")
             what = "thread" if flags & (_SHARES_MEMORY | _WAITS) == _SHARES_MEMORY else "child process"

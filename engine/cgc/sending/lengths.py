@@ -36,8 +36,7 @@ def length_of(slicer: Slicer, send: Transfer, link: Link, is_loop: bool) -> Leng
     size, trace = _size(slicer, send), slicer.trace
     if link.step == send.step:
         # Sent piece by piece, the loop is in a caller of the function that traps.
-        frames = (trace.frame_at(send.step, depth) for depth in range(trace.depth(send.step), 0, -1))
-        steps = [send.step, *(each.caller for each in islice(frames, _CALLERS) if each)] * is_loop
+        steps = [send.step, *trace.callers(send.step, _CALLERS)] if is_loop else []
         looped = (_tests(slicer, step)[1] for step in steps)
         return Length(size.inputs or next(filter(None, looped), set()), _read(size))
     tests, nearest = _tests(slicer, link.step)

@@ -51,6 +51,11 @@ class Sent(NamedTuple):
     leaks: list[Leak]
     left: int
 
+    @property
+    def over_read(self) -> Leak | None:
+        """The first one."""
+        return next((each for each in self.leaks if each.kind == OVER_READ), None)
+
 
 def examined(slicer: Slicer) -> Sent:
     sends = [

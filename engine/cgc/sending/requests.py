@@ -34,7 +34,7 @@ def arrival_of(origin: Origin) -> Arrival | None:
 class Requests:
     def __init__(self, memory: Memory) -> None:
         moved = [each for each in memory.transfers if each.is_buffer]
-        self.receives = [each for each in moved if each.call.name in INPUTS]
+        self.receives = [each for each in moved if is_input(each)]
         self._unfilled = [
             each for each in memory.calls if each.name in INPUTS and not each.size and each.step is not None
         ]

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 
 from elench.engine.evidence.explain.arithmetic import group_reasons
 from elench.engine.evidence.explain.naming import Naming
-from elench.engine.evidence.wording import place, series
+from elench.engine.evidence.wording import series
+from elench.engine.language.lines import line_of
 from elench.engine.language.problem import Problem
 from elench.engine.language.syntax.printer.values import show
 from elench.engine.terms.matching import Matcher
@@ -74,7 +75,7 @@ class Laws:
         about = [each.equation for each in readings if _sides(each.equation, term)]
         fitting = [each for each in about if any(self._fits(side, term) for side in _sides(each, term))]
         for equation in fitting[:1] or about:
-            where = f" ({place(equation.position, self.problem.model)})" if equation.position else ""
+            where = f" ({line_of(equation.position, self.problem.model)})" if equation.position else ""
             yield f"{show(equation.left)} = {show(equation.right)}{where}"
 
     def _fits(self, side: Term, term: App) -> bool:

@@ -8,7 +8,8 @@ from elench.engine.evidence.explain.checks import Check
 from elench.engine.evidence.explain.equations import Laws
 from elench.engine.evidence.explain.naming import Naming, is_users
 from elench.engine.evidence.explain.written import Coincidence
-from elench.engine.evidence.wording import because, place, series
+from elench.engine.evidence.wording import because, series
+from elench.engine.language.lines import line_of
 from elench.engine.language.model import process as pi
 from elench.engine.language.problem import Problem
 from elench.engine.language.syntax.printer.values import show
@@ -26,7 +27,7 @@ class Reactions:
         self._told: set[tuple[Term, Term]] = set()
 
     def told(self, check: Check, actor: str) -> list[str]:
-        node, where = check.node, place(check.node.position, self.model)
+        node, where = check.node, line_of(check.node.position, self.model)
         noun = "test" if isinstance(node, pi.If) else "match"
         reliances = list(self._reliances(check))
         if isinstance(node, pi.Output):

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 
 from elench.engine.evidence.explain.naming import Naming
 from elench.engine.evidence.report.trace import Entry, Trace
-from elench.engine.evidence.wording import place, series
+from elench.engine.evidence.wording import series
 from elench.engine.kernel.judge import Instance
 from elench.engine.kernel.machine import Step
 from elench.engine.kernel.replay import Attack
 from elench.engine.kernel.schedule import is_own_name
+from elench.engine.language.lines import line_of
 from elench.engine.language.model.query import (
     AllOf,
     AnyOf,
@@ -72,7 +73,7 @@ class Violation:
         assert step.state
         actor = next((each.actor for each in self.trace.entries if each.step.thread == step.thread), "the process")
         value, name = event.args[0], event.head.name.split()[-1]
-        where, text = place(step.state.node.position, self.problem.model), self.naming.text(value, expand=True)
+        where, text = line_of(step.state.node.position, self.problem.model), self.naming.text(value, expand=True)
         return f"at {where} {actor} " + (f"creates {text}" if name == text else f"has {name} = {text}")
 
     def _missing(self, instance: Instance) -> Iterator[str]:

@@ -8,7 +8,7 @@ from elench.engine.evidence.explain.explanation import Explanation, Narrated, ex
 from elench.engine.evidence.report.results import Attacked, Result
 from elench.engine.evidence.text.chart import chart_lines
 from elench.engine.evidence.text.words import wrapped
-from elench.engine.evidence.wording import place
+from elench.engine.language.lines import line_of
 from elench.engine.language.model.kinds import CONDITIONS
 from elench.engine.language.model.model import Model
 from elench.engine.language.problem import Problem
@@ -58,7 +58,7 @@ def _legend(explanation: Explanation, model: Model, width: int) -> list[str]:
     lines = wrapped(f"{explanation.trace.intruder} is the intruder{powers}.", width, "  ", "    ")
     lines *= not explanation.is_honest
     if explanation.creations:
-        fresh = ", ".join(f"{name} ({place(position, model)})" for name, position in explanation.creations)
+        fresh = ", ".join(f"{name} ({line_of(position, model)})" for name, position in explanation.creations)
         lines += wrapped(f"Fresh names: {fresh}.", width, "  ", "    ")
     return lines + _definitions(explanation, model, width)
 
@@ -66,7 +66,7 @@ def _legend(explanation: Explanation, model: Model, width: int) -> list[str]:
 def _definitions(explanation: Explanation, model: Model, width: int) -> list[str]:
     lines = []
     for name, text, position in explanation.definitions:
-        where = f"  ({place(position, model)})" if position else ""
+        where = f"  ({line_of(position, model)})" if position else ""
         lines += wrapped(f"{name} = {text}{where}", width, "  ", _INDENT)
     return lines
 
@@ -79,7 +79,7 @@ def _step(step: Narrated, model: Model, width: int) -> list[str]:
     if entry.kind == "pass" and entry.step.heard:
         heading.append("(overheard)")
     if entry.position:
-        heading.append(f"({place(entry.position, model)})")
+        heading.append(f"({line_of(entry.position, model)})")
     lines = wrapped("  ".join(heading), width, f"{entry.number:>3}  ")
     lines += _sentences(step.before, width)
     label = f"{entry.actor} {step.label}" if entry.kind == "deduce" else step.label

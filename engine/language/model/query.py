@@ -182,3 +182,7 @@ def leaves(formula: Formula) -> Iterator[Fact | Comparison]:
 
 def terms_of(parts: Iterable[Fact | Comparison]) -> list[Term]:
     return [term for each in parts for term in (each.args if isinstance(each, Fact) else (each.left, each.right))]
+
+
+def has_injective(formula: Formula) -> bool:
+    return any(isinstance(each, Fact) and each.injective for each in leaves(formula))

@@ -170,7 +170,7 @@ class QueryChecker:
         if others or not isinstance(fact, Fact) or fact.kind != "event":
             raise InputError("a nested ==> needs one event on its left", node.left.at, "expected event(e(...)) ==> ...")
         conclusion = self._conclusion(node.right, local)
-        fact.injective |= _is_injective(conclusion)
+        fact.injective |= logic.has_injective(conclusion)
         return Nested(fact, conclusion)
 
     # `new n`
@@ -217,10 +217,6 @@ def _timeless(formula: Formula, is_nested: bool = False) -> list[Comparison]:
     return [formula] if isinstance(formula, Comparison) and (is_nested or formula.operator == "<>") else []
 
 
-def _is_injective(formula: Formula) -> bool:
-    return any(isinstance(each, Fact) and each.injective for each in logic.leaves(formula))
-
-
 def _check_times(leaves: list[Fact | Comparison], node: tree.Node) -> None:
     sides = terms_of(each for each in leaves if isinstance(each, Comparison))
     messages = [
@@ -241,12 +237,12 @@ def _check_times(leaves: list[Fact | Comparison], node: tree.Node) -> None:
 def _is_plain(formula: Formula) -> bool:
     if isinstance(formula, AllOf | AnyOf):
         return all(map(_is_plain, formula.parts))
-    return not isinstance(formula, Nested) and not _is_injective(formula)
+    return not isinstance(formula, Nested) and not logic.has_injective(formula)
 
 
 def _settle_injectivity(premises: list[Fact], conclusion: Formula, node: tree.Node) -> None:
     """Make a lone event before an injective conclusion injective too. As in ProVerif, the conclusion decides."""
-    if not _is_injective(conclusion):
+    if not logic.has_injective(conclusion):
         for each in premises:
             each.injective = False
     elif not any(each.injective for each in premises):

@@ -11,12 +11,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from elench.engine.kernel.proofs.facts import RELATIONS
+from elench.engine.language.lines import line_of
 from elench.engine.language.model import process as pi
 from elench.engine.language.model.model import Model
 from elench.engine.provers.clauses.clause import Origin
 from elench.engine.provers.horn.core.clause import Horn, Resolved
 from elench.engine.provers.horn.wording import RECENT, WIDEST, root_of, stated, written
-from elench.engine.provers.obstacles import Loop, line_of, written_place
+from elench.engine.provers.obstacles import Loop, written_place
 from elench.engine.terms.term import SUCCESSOR, App, Kind, Symbol, Term, tuple_symbol, unused_name
 
 ROUNDS = 4  # from which a repetition counts as a loop

@@ -13,9 +13,10 @@ from typing import NamedTuple
 from elench.engine.kernel.machine import Machine, Step
 from elench.engine.kernel.schedule import Rejected, handle, is_own_name
 from elench.engine.kernel.threads import accepting, operands
+from elench.engine.language.lines import line_of
 from elench.engine.language.model import process as pi
 from elench.engine.language.problem import Problem
-from elench.engine.provers.obstacles import Flaw, line_of
+from elench.engine.provers.obstacles import Flaw
 from elench.engine.provers.planning.knowledge import Knowledge
 from elench.engine.provers.planning.plan import Director, Move, Plan
 from elench.engine.terms.term import Term, subterms

@@ -356,3 +356,12 @@ class Portfolio:
         report = Report(self.problem, self.options, results, notices, crashes, self.seconds(), self.interrupted)
         opinions = tuple(self._opinion(name, index) for name, index in self.separate)
         return report._replace(opinions=opinions, transcripts=tuple(self.transcripts), writing=self.writing)
+
+
+def side_search(problem: Problem, options: Options, seconds: float, deadline: float) -> Portfolio:
+    """A search beside the main one, which is started and has so many seconds within a deadline."""
+    now, portfolio = time.monotonic(), Portfolio(problem._replace(notices=()), options)
+    portfolio.deadline = portfolio.end = min(deadline, now + seconds)
+    portfolio.interrupted = portfolio.deadline <= now
+    portfolio.start()
+    return portfolio

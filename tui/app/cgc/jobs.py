@@ -10,7 +10,6 @@ from elench.engine.cgc.comparison import Comparison, compared
 from elench.engine.cgc.discovery import discover
 from elench.engine.cgc.recording import open_run
 from elench.engine.cgc.replays import Replay
-from elench.engine.cgc.sending.suspects import OVER_READ
 from elench.tui.app.work.protocol import Send
 from elench.tui.text.cgc import Paragraph, report_of
 from elench.tui.text.cgc_wording import amount, comparison_text
@@ -73,5 +72,5 @@ def run(request: Find | Index | Survey | Compare, send: Send, cancelled: Callabl
         for replay in request.replays:
             opened = open_run(replay, progress)
             outcome = amount(opened.trace.steps, "instruction") if opened.trace.path else "no trace"
-            leaked = any(each.kind == OVER_READ for each in opened.sent.leaks)
+            leaked = opened.sent.over_read is not None
             send(Surveyed(outcome, opened.crash is not None, leaked, report_of(opened, with_warnings=True)))

@@ -11,7 +11,6 @@ from textual.binding import Binding
 
 from elench.engine.cgc.recording import Recording
 from elench.engine.cgc.replays import Replay
-from elench.engine.cgc.sending.suspects import OVER_READ
 from elench.tui.app.cgc import jobs
 from elench.tui.app.cgc.cursor import Cursor
 from elench.tui.app.cgc.document import IndexedDocument, report_lines
@@ -58,7 +57,7 @@ class ReplayView(View, IndexedDocument):
             self.run = run
             if run.trace.steps:
                 self.timeline = TimelineView(Cursor(run), self.host.unicode)
-                leaked = next((each.step for each in run.sent.leaks if each.kind == OVER_READ), 0)
+                leaked = run.sent.over_read.step if run.sent.over_read else 0
                 self.timeline.cursor.go(run.crash.step or 0 if run.crash else leaked)
             if run.notices:
                 warnings = amount(len(run.notices), "warning")
